@@ -1,0 +1,11 @@
+"""Array types shared by the library."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray = NDArray[np.floating[Any]]
+IntArray = NDArray[np.integer[Any]]
+BoolArray = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]

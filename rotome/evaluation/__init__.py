@@ -1,0 +1,1 @@
+"""Splits, metrics, baselines, reports and plots."""

@@ -1,0 +1,1 @@
+"""Normalisation, gene selection and the expression model."""

@@ -1,0 +1,19 @@
+"""Where Rotome's own files are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parent
+
+
+def data_dir() -> Path:
+    """The per-user folder for the job database, language-model weights and search index."""
+    return Path(os.environ.get("ROTOME_DATA_DIR") or platformdirs.user_data_dir("rotome"))
+
+
+def packaged(folder: str) -> Path:
+    """`models` or `migrations`: inside the package in a wheel, beside it in a checkout."""
+    inside = _PACKAGE / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder

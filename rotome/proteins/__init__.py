@@ -1,0 +1,1 @@
+"""Sequence rules, profile sources, descriptors and the pair model."""

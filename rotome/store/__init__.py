@@ -1,0 +1,1 @@
+"""SQL tables, every change of job state, and model and feature storage."""

@@ -1,0 +1,1 @@
+"""Rotation, tree growing and prediction."""

@@ -1,0 +1,1 @@
+"""Runs jobs, in the server's own processes or under Celery."""
