@@ -47,6 +47,26 @@ class NotReadyError(ConflictError):
     title = "The model is not ready"
 
 
+class UnauthorizedError(RotomeError):
+    status = 401
+    title = "An API key is needed"
+
+
+class ForbiddenError(RotomeError):
+    status = 403
+    title = "The request is not allowed"
+
+
+class TooManyError(RotomeError):
+    status = 429
+    title = "Too many requests"
+
+
+class UnavailableError(RotomeError):
+    status = 503
+    title = "The service is unavailable"
+
+
 def listing(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:
     """The first few items of a possibly long list, for a message."""
     shown = separator.join(str(item) for item in items[:most])
