@@ -3,6 +3,8 @@
 import gzip
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +14,13 @@ from bs4.dammit import UnicodeDammit
 from rotome.errors import InputError, TooLargeError
 
 MAX_UNPACKED_BYTES = 2 * 1024**3
+MAX_PACKING_RATIO = 300  # sparse counts reach about 100, and one repeated byte 1,000
+ALWAYS_UNPACKED_BYTES = 64 * 1024**2
+
+
+def unpacking_limit(packed_bytes: int) -> int:
+    """The most that an archive of this size may unpack to."""
+    return min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes))
 
 
 @dataclass(frozen=True)
@@ -27,16 +36,36 @@ class Upload:
         """The content, without its gzip layer if it has one."""
         if not self.data.startswith(b"\x1f\x8b"):
             return self.data
+        limit = unpacking_limit(len(self.data))
         try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(self.data)).read(MAX_UNPACKED_BYTES + 1)
+            content = gzip.GzipFile(fileobj=io.BytesIO(self.data)).read(limit + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{self.name}: the gzip file is damaged or cut short.") from error
-        if len(content) > MAX_UNPACKED_BYTES:
-            raise TooLargeError(f"{self.name} unpacks to over {MAX_UNPACKED_BYTES:,} bytes.")
+        if len(content) > limit:
+            raise TooLargeError(
+                f"{self.name} unpacks to over {limit:,} bytes, the limit for a gzip file of its "
+                "size. Split it, or send it unpacked."
+            )
         return content
 
     def text(self) -> str:
+        """The content as text, each line ended by a line feed alone."""
         text = UnicodeDammit(self.unpacked(), user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise InputError(f"{self.name} is a binary file, where a text file is expected.")
-        return text
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextmanager
+def blame(field: str) -> Iterator[None]:
+    """Name the request's field in any input error that does not name one yet."""
+    try:
+        yield
+    except InputError as error:
+        error.field = error.field or field
+        raise
+
+
+def quoted(text: str, most: int = 60) -> str:
+    """A user's text, short enough for a message."""
+    return f'"{text}"' if len(text) <= most else f'"{text[:most]}..."'

@@ -14,6 +14,8 @@ class Proteins:
     """What cleaning altered, by position in `names`."""
     skipped: list[str] = field(default_factory=list)
     """One message for each record left out under `on_invalid=skip`."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """The FASTA header by name, of skipped records too: it holds a protein's other names."""
 
 
 @dataclass
@@ -29,3 +31,5 @@ class Pairs:
     """
     notes: list[str] = field(default_factory=list)
     """What was left out or altered in the list as a whole, with counts."""
+    skipped: list[str] = field(default_factory=list)
+    """One message for each of the first 10,000 pairs left out under `on_invalid=skip`."""

@@ -1,0 +1,220 @@
+"""Rows of text cells, from delimited text or a workbook.
+
+Separators, quotes, line ends and empty rows are settled here, for every kind of table. A row stays
+one string until it is needed, so a table with 60,000 columns costs no more than a long one.
+"""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from rotome.arrays import BoolArray, IntArray
+from rotome.errors import InputError, TooLargeError
+from rotome.formats import xlsx
+from rotome.formats.upload import Upload
+
+MAX_LINES = 20_000_000
+MAX_COLUMNS = 2_000_000
+MAX_LINE_BYTES = 64 * 1024**2
+
+HIDDEN = "\0"
+"""Stands for the separator inside a cell. Text that holds a NUL is refused as binary."""
+PADDING = " \t\xa0\u200b\u3000\ufeff"
+
+_BLOCK_BYTES = 1 << 20
+_SAMPLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    lines: pl.Series
+    """Each row that is not empty, as its cells joined by `separator`."""
+    line_numbers: IntArray
+    separator: str
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, rows: slice | IntArray) -> Self:
+        return replace(self, lines=self.lines[rows], line_numbers=self.line_numbers[rows])
+
+    def without(self, rows: pl.Series | BoolArray) -> Self:
+        return self[np.flatnonzero(~np.asarray(rows))] if rows.any() else self
+
+    def where(self, row: int) -> str:
+        return f"{self.name} line {self.line_numbers[row]}"
+
+    def row(self, row: int, width: int | None = None) -> list[str]:
+        """A row's cells: `width` of them, or up to the last one that is filled."""
+        line = self.lines[int(row)].rstrip(PADDING + self.separator)
+        cells = line.split(self.separator, MAX_COLUMNS if width is None else width)
+        if len(cells) > MAX_COLUMNS:
+            raise TooLargeError(f"{self.where(row)} has over {MAX_COLUMNS:,} cells.")
+        if HIDDEN in line:
+            cells = [cell.replace(HIDDEN, self.separator) for cell in cells]
+        cells = [cell.strip(PADDING) for cell in cells[:width]]
+        return cells if width is None else cells + [""] * (width - len(cells))
+
+    def columns(self, columns: Sequence[int]) -> list[pl.Series]:
+        """Whole columns, with an empty text where a row ends early."""
+        parts: list[list[pl.Series]] = [[pl.Series(dtype=pl.String)] for _ in columns]
+        for rows in self.blocks():
+            cells = self.lines[rows].str.split(self.separator)
+            for part, column in zip(parts, columns, strict=True):
+                part.append(self.tidy(cells.list.get(column, null_on_oob=True).fill_null("")))
+        return [pl.concat(part) for part in parts]
+
+    def tidy(self, cells: pl.Series) -> pl.Series:
+        """Cells split from `lines`, as the user wrote them but for padding."""
+        shown = cells.str.replace_all(HIDDEN, self.separator, literal=True)
+        return shown.str.strip_chars(PADDING).alias("")
+
+    def blocks(self) -> list[slice]:
+        """Runs of rows that are small enough to split within the processor's cache."""
+        block = np.cumsum(self.lines.str.len_bytes().to_numpy(), dtype=np.int64) // _BLOCK_BYTES
+        edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(self)]
+        return list(map(slice, edges, edges[1:]))
+
+    def spread(self) -> IntArray:
+        """A few rows from all through the table."""
+        return np.linspace(0, len(self) - 1, min(len(self), _SAMPLE_LINES)).astype(int)
+
+
+def read_table(upload: Upload) -> Table:
+    return split_cells(read_lines(upload))
+
+
+def read_lines(upload: Upload) -> Table:
+    """A file's lines, with no separator yet unless it is a workbook."""
+    content = Upload(upload.name, upload.unpacked())
+    if xlsx.is_workbook(content):
+        lines, notes = xlsx.read(content, "\t", HIDDEN)
+        table = Table(upload.name, lines, np.arange(1, len(lines) + 1), "\t", notes)
+    else:
+        if content.data.startswith(b"\x1f\x8b"):
+            raise InputError(f"{upload.name} is gzipped twice. Unpack it once.")
+        text = content.text()
+        del content
+        lines = _split_lines(upload.name, text)
+        table = Table(upload.name, lines, np.arange(1, len(lines) + 1), "")
+    empty = rf'^(?:[\s,;{PADDING}\x1a]|"")*$|^```\w*$'
+    table = table.without(table.lines.str.contains(empty))
+    if not len(table):
+        raise InputError(f"{upload.name} is empty.")
+    longest = table.lines.str.len_bytes().to_numpy()
+    if longest.max() > MAX_LINE_BYTES:
+        raise TooLargeError(f"{table.where(longest.argmax())} is over {MAX_LINE_BYTES:,} bytes.")
+    return table
+
+
+def _split_lines(name: str, text: str) -> pl.Series:
+    # In pieces, so that a large file is never held a third time.
+    parts, start, count = [pl.Series(dtype=pl.String)], 0, 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK_BYTES)
+        end = len(text) if end < 0 else end
+        parts.append(pl.Series(text[start:end].split("\n")))
+        count += len(parts[-1])
+        if count > MAX_LINES:
+            raise TooLargeError(f"{name} has over {MAX_LINES:,} lines. Split it.")
+        start = end + 1
+    return pl.concat(parts, rechunk=True)
+
+
+def split_cells(table: Table, quote: str = '"') -> Table:
+    """Find the separator of a table's lines, and take the quotes off its cells."""
+    if table.separator or not len(table):
+        return replace(table, separator=table.separator or "\t")
+    if len(table) > 1 and (stated := re.fullmatch(r'"?sep=([,;|\t])"?[,;\t]*', table.lines[0])):
+        table = replace(table[1:], separator=stated[1])
+    else:
+        table = replace(table, separator=_separator(table, quote))
+    if table.separator == " ":
+        table = replace(table, lines=table.lines.str.replace_all(r"\s{2,}|[^\S ]", " "))
+        table = replace(table, lines=table.lines.str.strip_chars(" "))
+    return _unquote(table, quote)
+
+
+def _separator(table: Table, quote: str) -> str:
+    sample = [line[:10_000] for line in table.lines[table.spread()]]
+    sample = [line for line in sample if not line.startswith("#")] or sample
+    sample = [re.sub(f"{quote}[^{quote}]*{quote}", "x", line).strip(" ") for line in sample]
+    found = {mark: sum(mark in line for line in sample) for mark in "\t;,"}
+    # The last line counts too, since titles may outnumber the rows of a small table.
+    marks = [mark for mark in found if 2 * found[mark] >= len(sample) or mark in sample[-1]]
+    if "\t" in marks and 2 * found["\t"] >= max(found.values()):
+        return "\t"
+    spaced = sum(" " in line for line in sample)
+    best = max(marks, key=found.__getitem__, default=" ")
+    return " " if best != " " and spaced == len(sample) > 2 * found[best] else best
+
+
+def _unquote(table: Table, quote: str) -> Table:
+    lines, mark = table.lines, re.escape(table.separator)
+    has_quote = lines.str.contains(quote, literal=True)
+    if not has_quote.any():
+        return table
+    # Mostly the quotes guard nothing, and can simply go.
+    cell = f"(?: *{quote}[^{quote}{mark}]*{quote} *|[^{quote}{mark}]*)"
+    plain = has_quote & lines.str.contains(f"^{cell}(?:{mark}{cell})*$")
+    guarded = has_quote & ~plain
+    if guarded.any():
+        guarded &= lines.str.contains(f"(?:^|{mark}) *{quote}")
+    if plain.any():
+        stripped = [
+            lines[rows].str.replace_all(quote, "", literal=True).zip_with(plain[rows], lines[rows])
+            for rows in table.blocks()
+        ]
+        lines = pl.concat(stripped, rechunk=True)
+    if not guarded.any():
+        return replace(table, lines=lines)
+
+    rows, parsed = [], []
+    continued = np.zeros(len(table), dtype=bool)
+    for row, line in zip(guarded.arg_true(), table.lines.filter(guarded), strict=True):
+        if not continued[row]:
+            joined, n_lines = _parse_quoted(table, row, line, quote)
+            continued[row + 1 : row + n_lines] = True
+            rows.append(row)
+            parsed.append(joined)
+    return replace(table, lines=lines.clone().scatter(rows, parsed)).without(continued)
+
+
+def _parse_quoted(table: Table, row: int, line: str, quote: str) -> tuple[str, int]:
+    """The row that starts on this line, and the number of lines that it takes."""
+    separator = table.separator
+
+    def following() -> Iterator[str]:
+        yield line
+        for later in range(row + 1, min(row + 50, len(table))):
+            yield " " + table.lines[later]
+        raise InputError(f"{table.where(row)}: a quote is opened and never closed.")
+
+    def join(cells: list[str]) -> str:
+        return separator.join([cell.replace(separator, HIDDEN) for cell in cells])
+
+    # Only the part up to the last quote needs the parser: in a matrix, that is the gene's name.
+    cut = line.find(separator, line.rfind(quote))
+    head, tail = (line, "") if cut < 0 else (line[:cut], line[cut:])
+    options = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
+    try:
+        reader = csv.reader([head, ""], **options)  # type: ignore[arg-type]
+        cells = next(reader)
+        if reader.line_num == 1:
+            return join(cells) + tail, 1
+        reader = csv.reader(following(), strict=True, **options)  # type: ignore[arg-type]
+        return join(next(reader)), reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{table.where(row)}: a quote is opened and never closed.") from error
+
+
+def plain_name(cell: str) -> str:
+    """A column's name without case, spaces or punctuation: `Gene ID` and `gene_id` are one."""
+    return re.sub(r"[\W_]+", "", cell[:200].lower())
