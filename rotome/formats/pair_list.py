@@ -8,7 +8,7 @@ import polars as pl
 from rotome.errors import InputError, TooLargeError, listing
 from rotome.formats import biogrid, mitab, string_db
 from rotome.formats.interactions import Interactions
-from rotome.formats.table import Table, plain_name, read_table
+from rotome.formats.table import MOST_TITLES, Table, plain_name, read_table
 from rotome.formats.upload import Upload, quoted
 
 MAX_COLUMNS = 1_000
@@ -26,7 +26,6 @@ _NOUN = (
 _SIDE_A = re.compile(f"{_NOUN}*(?:a|1|x|first|bait|source|query|from|left){_NOUN}*")
 _SIDE_B = re.compile(f"{_NOUN}*(?:b|2|y|second|prey|target|hit|to|right){_NOUN}*")
 _LABEL_NAMES = ("label", "labels", "class", "interacts", "interaction", "interacting", "y")
-_MOST_TITLES = 30
 
 Finder = Callable[[str], int]
 """How well a cell names a protein: 0 not at all, 1 by an alias, 2 exactly."""
@@ -40,7 +39,7 @@ def read(upload: Upload, is_protein: Finder, *, sequences: bool, labelled: bool)
             f"{upload.name} is a FASTA file, where a list of pairs is expected. "
             'Send it as "proteins": the two files may be swapped.'
         )
-    top = [table.row(row) for row in range(min(len(table), _MOST_TITLES))]
+    top = [table.row(row) for row in range(min(len(table), MOST_TITLES))]
     if max(map(len, top)) > MAX_COLUMNS:
         raise TooLargeError(f"{upload.name} has over {MAX_COLUMNS:,} columns: it is no pair list.")
     for row, cells in enumerate(top):

@@ -21,6 +21,9 @@ from rotome.formats.upload import Upload
 MAX_LINES = 20_000_000
 MAX_COLUMNS = 2_000_000
 MAX_LINE_BYTES = 64 * 1024**2
+MAX_ANNOTATIONS = 1_000
+MOST_TITLES = 100
+"""How far down a header may be."""
 
 HIDDEN = "\0"
 """Stands for the separator inside a cell. Text that holds a NUL is refused as binary."""
@@ -61,6 +64,16 @@ class Table:
             cells = [cell.replace(HIDDEN, self.separator) for cell in cells]
         cells = [cell.strip(PADDING) for cell in cells[:width]]
         return cells if width is None else cells + [""] * (width - len(cells))
+
+    def width(self, row: int) -> int:
+        """The number of cells in a row, up to the last one that is filled."""
+        return self.lines[int(row)].rstrip(PADDING + self.separator).count(self.separator) + 1
+
+    def named_rows(self, width: int) -> dict[str, list[str]]:
+        """Rows of text by their first cell."""
+        if len(self) > MAX_ANNOTATIONS or len(self) * width > MAX_LINES:
+            raise TooLargeError(f"{self.name} has too many rows of text, from {self.where(0)} on.")
+        return {cells[0]: cells for row in range(len(self)) if (cells := self.row(row, width))[0]}
 
     def columns(self, columns: Sequence[int]) -> list[pl.Series]:
         """Whole columns, with an empty text where a row ends early."""
@@ -218,3 +231,8 @@ def _parse_quoted(table: Table, row: int, line: str, quote: str) -> tuple[str, i
 def plain_name(cell: str) -> str:
     """A column's name without case, spaces or punctuation: `Gene ID` and `gene_id` are one."""
     return re.sub(r"[\W_]+", "", cell[:200].lower())
+
+
+def plain_names(cells: pl.Series) -> pl.Series:
+    """`plain_name` of each cell that is short enough to be a heading."""
+    return cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")

@@ -1,0 +1,112 @@
+"""An expression matrix before its meaning is known, and the plain CSV, TSV or xlsx kind."""
+
+import re
+from dataclasses import dataclass, field
+from statistics import median_high
+
+from rotome.errors import InputError
+from rotome.formats.numbers import MISSING_WORDS, NUMERIC
+from rotome.formats.table import MOST_TITLES, Table, plain_name
+
+_ID = "(?:ids?|names?|symbols?|accession|number|ref|identifier)"
+GENE_HEADING = re.compile(
+    "(?:genes?|probes?|probeset|features?|transcript|target|tracking|mirna|ensembl|entrez|hugo"
+    f"|hgnc|locus|orf|hybridization){{1,2}}{_ID}{{0,2}}|idref|symbol"
+)
+SAMPLE_HEADING = re.compile(
+    f"(?:samples?|patients?|subjects?|specimen|array|run|barcode){_ID}?|geoaccession"
+)
+ID_HEADING = re.compile(
+    f"{GENE_HEADING.pattern}|{SAMPLE_HEADING.pattern}|{_ID}|index|rownames|unnamed0|x"
+)
+LABEL_HEADINGS = ("class", "label", "labels", "classes")
+
+_GLANCE = 50
+
+
+@dataclass
+class Matrix:
+    header: list[str]
+    """A name for each column of `body`."""
+    body: Table
+    genes_in_rows: bool | None = None
+    """None where the format leaves it open."""
+    id_column: int | None = None
+    text_columns: set[int] = field(default_factory=set)
+    """Columns that hold no measurements, even if they hold numbers."""
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+    """Named rows of text, with a cell for each name in `header`."""
+    label: str | None = None
+    """Where the format itself keeps the class."""
+
+
+def read(table: Table) -> Matrix:
+    """Find the header below any titles and comments, allowing for R's, which is one cell short."""
+    sample = table.spread()
+    width = median_high(table.width(row) for row in sample[len(sample) // 2 :])
+    at = _header_row(table, width)
+    header, body = table.row(at), table[at + 1 :]
+    if _is_data(header, width) and table.width(at) >= width:
+        if at and table.lines[at - 1].startswith("#") and table.width(at - 1) == width:
+            header, body = table.row(at - 1), table[at:]
+            header[0] = header[0].lstrip("# ")
+        elif width == 2:
+            return Matrix(["", sample_name(table.name)], table[at:])
+        else:
+            raise InputError(
+                f"{table.where(at)} holds numbers, where the header's names are expected. Add a "
+                'header or, if these numbers are names, write "gene" or "sample" above the ids.'
+            )
+    body = body.without(body.lines.str.starts_with("# "))
+    if not len(body):
+        raise InputError(f"{table.name} has a header, and no values below it.")
+    if max(width, len(header)) < 2:
+        raise InputError(
+            f"{table.name} is not an expression table: it has one column. Separate the cells "
+            "with commas, semicolons or tabs."
+        )
+    if len(header) == width - 1 and not GENE_HEADING.fullmatch(plain_name(header[0])):
+        # The row names lack a heading, unless the header's own last cell is the empty one.
+        ends_empty = table.lines[at].count(table.separator) == body.lines[0].count(table.separator)
+        header = [*header, ""] if ends_empty else ["", *header]
+    above = (table.row(row, len(header)) for row in range(at) if table.width(row) == len(header))
+    return Matrix(header, body, annotations={cells[0]: cells for cells in above if cells[0]})
+
+
+def sample_name(file_name: str) -> str:
+    """The name of a file's only sample."""
+    return re.sub(r"(?i)(\.(txt|tsv|csv|tab|sf|xlsx|counts?))?(\.gz)?$", "", file_name) or "sample"
+
+
+def _header_row(table: Table, width: int) -> int:
+    """The first full row that is plainly a header, or else the likeliest one."""
+    full = {
+        row: table.row(row, min(_GLANCE, table.width(row)))
+        for row in range(min(len(table), MOST_TITLES))
+        if table.width(row) >= width - 1 and not table.lines[row].startswith("#")
+    }
+    first_data = next((row for row, cells in full.items() if _is_data(cells, width)), len(table))
+    narrow = width <= 3  # so that a title or a "key, value" line is as wide as the table
+    for row, cells in full.items():
+        if row > first_data and (not narrow or any(map(NUMERIC.fullmatch, cells))):
+            continue
+        if ID_HEADING.fullmatch(plain_name(cells[0])) and len(cells) > 1:
+            return row
+        distinct = all(cells[1:]) and len(set(cells)) == len(cells)
+        if distinct and not narrow and row < first_data:
+            return row
+    above = [row for row in full if row < first_data] or list(full) or [0]
+    unlabelled = [row for row in above if plain_name(table.row(row, 1)[0]) not in LABEL_HEADINGS]
+    return (unlabelled or above)[-1 if narrow else 0]
+
+
+def _is_data(cells: list[str], width: int) -> bool:
+    """Whether a row is mostly numbers, with no heading to say that they are names."""
+    if not cells[0] or ID_HEADING.fullmatch(plain_name(cells[0])):
+        return False
+    glance = [*cells[1:_GLANCE], *cells[_GLANCE:][-1:]]
+    if any(plain_name(cell) in LABEL_HEADINGS for cell in (cells[0], *glance)):
+        return False
+    filled = [cell for cell in glance if cell.lower() not in MISSING_WORDS]
+    numbers = sum(bool(NUMERIC.fullmatch(cell)) for cell in filled)
+    return width > 1 and 2 * numbers >= len(filled) and (numbers > 0 or len(cells) > 1)
