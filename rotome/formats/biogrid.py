@@ -1,8 +1,9 @@
 """BioGRID TAB 2.0 and 3.0."""
 
 from rotome.formats import interactions
+from rotome.formats.headings import plain_name
 from rotome.formats.interactions import ALTERNATIVE, Interactions, alternatives, first_reason
-from rotome.formats.table import Table, plain_name
+from rotome.formats.table import Table
 
 _IDS = (
     "officialsymbol",

@@ -1,9 +1,10 @@
 """The tables of read counters: featureCounts, Salmon, kallisto, RSEM, HTSeq and STAR."""
 
 from rotome.errors import InputError
+from rotome.formats.headings import plain_name
 from rotome.formats.matrix import Matrix, sample_name
 from rotome.formats.numbers import NUMERIC
-from rotome.formats.table import Table, plain_name
+from rotome.formats.table import Table
 
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 # The column of counts, by the columns that tell one quantifier from another.

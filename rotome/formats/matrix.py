@@ -5,21 +5,10 @@ from dataclasses import dataclass, field
 from statistics import median_high
 
 from rotome.errors import InputError
+from rotome.formats import headings
+from rotome.formats.headings import plain_name
 from rotome.formats.numbers import MISSING_WORDS, NUMERIC
-from rotome.formats.table import MOST_TITLES, Table, plain_name
-
-_ID = "(?:ids?|names?|symbols?|accession|number|ref|identifier)"
-GENE_HEADING = re.compile(
-    "(?:genes?|probes?|probeset|features?|transcript|target|tracking|mirna|ensembl|entrez|hugo"
-    f"|hgnc|locus|orf|hybridization){{1,2}}{_ID}{{0,2}}|idref|symbol"
-)
-SAMPLE_HEADING = re.compile(
-    f"(?:samples?|patients?|subjects?|specimen|array|run|barcode){_ID}?|geoaccession"
-)
-ID_HEADING = re.compile(
-    f"{GENE_HEADING.pattern}|{SAMPLE_HEADING.pattern}|{_ID}|index|rownames|unnamed0|x"
-)
-LABEL_HEADINGS = ("class", "label", "labels", "classes")
+from rotome.formats.table import MOST_TITLES, Table
 
 _GLANCE = 50
 
@@ -65,7 +54,7 @@ def read(table: Table) -> Matrix:
             f"{table.name} is not an expression table: it has one column. Separate the cells "
             "with commas, semicolons or tabs."
         )
-    if len(header) == width - 1 and not GENE_HEADING.fullmatch(plain_name(header[0])):
+    if len(header) == width - 1 and not headings.GENE.fullmatch(plain_name(header[0])):
         # The row names lack a heading, unless the header's own last cell is the empty one.
         ends_empty = table.lines[at].count(table.separator) == body.lines[0].count(table.separator)
         header = [*header, ""] if ends_empty else ["", *header]
@@ -90,22 +79,22 @@ def _header_row(table: Table, width: int) -> int:
     for row, cells in full.items():
         if row > first_data and (not narrow or any(map(NUMERIC.fullmatch, cells))):
             continue
-        if ID_HEADING.fullmatch(plain_name(cells[0])) and len(cells) > 1:
+        if headings.ANY_ID.fullmatch(plain_name(cells[0])) and len(cells) > 1:
             return row
         distinct = all(cells[1:]) and len(set(cells)) == len(cells)
         if distinct and not narrow and row < first_data:
             return row
     above = [row for row in full if row < first_data] or list(full) or [0]
-    unlabelled = [row for row in above if plain_name(table.row(row, 1)[0]) not in LABEL_HEADINGS]
+    unlabelled = [row for row in above if plain_name(table.row(row, 1)[0]) not in headings.LABELS]
     return (unlabelled or above)[-1 if narrow else 0]
 
 
 def _is_data(cells: list[str], width: int) -> bool:
     """Whether a row is mostly numbers, with no heading to say that they are names."""
-    if not cells[0] or ID_HEADING.fullmatch(plain_name(cells[0])):
+    if not cells[0] or headings.ANY_ID.fullmatch(plain_name(cells[0])):
         return False
     glance = [*cells[1:_GLANCE], *cells[_GLANCE:][-1:]]
-    if any(plain_name(cell) in LABEL_HEADINGS for cell in (cells[0], *glance)):
+    if any(plain_name(cell) in headings.LABELS for cell in (cells[0], *glance)):
         return False
     filled = [cell for cell in glance if cell.lower() not in MISSING_WORDS]
     numbers = sum(bool(NUMERIC.fullmatch(cell)) for cell in filled)

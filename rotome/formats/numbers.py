@@ -83,7 +83,8 @@ def _cells(table: Table, width: int, lines: pl.Series | None = None) -> pl.Serie
                 else "The file may be cut short. Write NA for a missing value."
             )
             raise InputError(
-                f"{table.where(row)} has {counts[row]:,} cells, where {width:,} are expected. {cause}"
+                f"{table.where(row)} has {counts[row]:,} cells, where {width:,} are expected. "
+                + cause
             )
         rows = rows.list.head(width)
     return rows.explode()

@@ -7,8 +7,9 @@ import polars as pl
 
 from rotome.errors import InputError, TooLargeError, listing
 from rotome.formats import biogrid, mitab, string_db
+from rotome.formats.headings import plain_name
 from rotome.formats.interactions import Interactions
-from rotome.formats.table import MOST_TITLES, Table, plain_name, read_table
+from rotome.formats.table import MOST_TITLES, Table, read_table
 from rotome.formats.upload import Upload, quoted
 
 MAX_COLUMNS = 1_000

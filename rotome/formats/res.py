@@ -3,8 +3,9 @@
 import re
 
 from rotome.errors import InputError
+from rotome.formats.headings import plain_name
 from rotome.formats.matrix import Matrix
-from rotome.formats.table import Table, plain_name
+from rotome.formats.table import Table
 
 
 def matches(cells: list[str]) -> bool:

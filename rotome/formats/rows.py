@@ -59,7 +59,7 @@ def _inert(text: pl.Expr) -> pl.Expr:
 def _parquet(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     # Polars cannot append row groups to an open file, so the frames wait on disk.
     with TemporaryDirectory(prefix="rotome-") as folder:
-        parts = []
+        parts: list[Path] = []
         for frame in frames:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
             frame.write_ipc(parts[-1], compression="lz4")

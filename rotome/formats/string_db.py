@@ -3,8 +3,9 @@
 import polars as pl
 
 from rotome.errors import InputError
+from rotome.formats.headings import plain_name
 from rotome.formats.interactions import NOT_EXPERIMENTAL, Interactions, alternatives, first_reason
-from rotome.formats.table import Table, plain_name
+from rotome.formats.table import Table
 
 _SIDES = (
     ("protein1", "protein2"),

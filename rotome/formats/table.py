@@ -123,7 +123,8 @@ def read_lines(upload: Upload) -> Table:
         raise InputError(f"{upload.name} is empty.")
     longest = table.lines.str.len_bytes().to_numpy()
     if longest.max() > MAX_LINE_BYTES:
-        raise TooLargeError(f"{table.where(longest.argmax())} is over {MAX_LINE_BYTES:,} bytes.")
+        where = table.where(int(longest.argmax()))
+        raise TooLargeError(f"{where} is over {MAX_LINE_BYTES:,} bytes.")
     return table
 
 
@@ -226,13 +227,3 @@ def _parse_quoted(table: Table, row: int, line: str, quote: str) -> tuple[str, i
         return join(next(reader)), reader.line_num
     except csv.Error as error:
         raise InputError(f"{table.where(row)}: a quote is opened and never closed.") from error
-
-
-def plain_name(cell: str) -> str:
-    """A column's name without case, spaces or punctuation: `Gene ID` and `gene_id` are one."""
-    return re.sub(r"[\W_]+", "", cell[:200].lower())
-
-
-def plain_names(cells: pl.Series) -> pl.Series:
-    """`plain_name` of each cell that is short enough to be a heading."""
-    return cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")

@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from rotome.errors import InputError
 from rotome.formats.interactions import ALTERNATIVE
 from rotome.proteins.pairs import Proteins
+
+MAX_NAME_LENGTH = 1_000
 
 _DATABASES = frozenset(
     ("sp", "tr", "gi", "ref", "gb", "emb", "dbj", "pir", "prf", "pdb", "lcl", "gnl", "tpg", "")
@@ -18,6 +21,19 @@ _SYMBOL = re.compile(
     r"(?:\bGN=|\bgene_symbol:|\bgene[:=]|\blocus_tag=)([^\s\]]+)|^\S+ (\S+) SGDID:"
 )
 _MOST_HEADER = 2_000
+
+
+def first_word(header: str) -> str:
+    return header.split(None, 1)[0] if header else ""
+
+
+def check_name(name: str) -> None:
+    if not name.strip():
+        raise InputError("has no name: give it one")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"has a name of over {MAX_NAME_LENGTH:,} characters: shorten it")
+    if "\0" in name or name.encode(errors="ignore").decode() != name:
+        raise InputError("has a name that is not text: rename it")
 
 
 class Directory:

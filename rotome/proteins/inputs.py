@@ -13,18 +13,19 @@ from rotome.errors import InputError, TooLargeError, listing
 from rotome.formats import fasta, pair_list
 from rotome.formats.interactions import ALTERNATIVE, Interactions
 from rotome.formats.upload import Upload, blame, quoted
-from rotome.proteins.identifiers import Directory
+from rotome.proteins.identifiers import check_name, first_word
+from rotome.proteins.lookup import ByName, BySequence
 from rotome.proteins.pairs import Pairs, Proteins
 from rotome.proteins.sequences import clean, split_header
 
 OnInvalid = Literal["refuse", "skip"]
 
 MAX_PROTEINS = 1_000_000
-MAX_NAME_LENGTH = 1_000
 MOST_SKIPPED_PAIRS = 10_000
 
 _MOST_PROBLEMS = 20
 _BLOCK_PAIRS = 50_000
+_UNSEEN = np.iinfo(np.int32).max
 
 
 def read_proteins(
@@ -56,7 +57,7 @@ def read_pairs(
     if proteins is not None and not isinstance(proteins, Proteins):
         proteins = read_proteins(proteins, on_invalid=on_invalid)
     with blame("pairs"):
-        lookup = _Sequences() if proteins is None else _Names(proteins, source)
+        lookup = BySequence() if proteins is None else ByName(proteins, source)
         if isinstance(pairs, Upload):
             rows = pair_list.read(
                 pairs, lookup.is_protein, sequences=proteins is None, labelled=labelled
@@ -74,14 +75,10 @@ def _records(proteins: Upload | Mapping[str, str]) -> Iterator[tuple[str, str, s
     """Each record's place, name, header and text."""
     if isinstance(proteins, Upload):
         for line, header, text in fasta.read(proteins):
-            yield f"{proteins.name} line {line}", _first_word(header), header, text
+            yield f"{proteins.name} line {line}", first_word(header), header, text
     else:
         for name, text in proteins.items():
             yield "proteins", name, *split_header(text)
-
-
-def _first_word(header: str) -> str:
-    return header.split(None, 1)[0] if header else ""
 
 
 def _collect(source: str, records: Iterable[tuple[str, str, str, str]]) -> Proteins:
@@ -92,7 +89,7 @@ def _collect(source: str, records: Iterable[tuple[str, str, str, str]]) -> Prote
         if count == MAX_PROTEINS:
             raise TooLargeError(f"{source} has over {MAX_PROTEINS:,} records. Split it.")
         try:
-            _check_name(name)
+            check_name(name)
             found.headers.setdefault(name, header)
             sequence, notes = clean(text)
             first_place, first, _ = kept.setdefault(name, (place, sequence, notes))
@@ -113,99 +110,10 @@ def _collect(source: str, records: Iterable[tuple[str, str, str, str]]) -> Prote
     return found
 
 
-def _check_name(name: str) -> None:
-    if not name.strip():
-        raise InputError("has no name: give it one")
-    if len(name) > MAX_NAME_LENGTH:
-        raise InputError(f"has a name of over {MAX_NAME_LENGTH:,} characters: shorten it")
-    if "\0" in name or name.encode(errors="ignore").decode() != name:
-        raise InputError("has a name that is not text: rename it")
-
-
 def _refusal(problems: list[str], things: str, *, can_skip: bool) -> InputError:
     count = f"{len(problems):,} {things} cannot be used. " if len(problems) > 1 else ""
     detail = count + listing(problems, _MOST_PROBLEMS, " ").removesuffix(".") + "."
     return InputError(detail + " To go on with the rest, set on_invalid=skip." * can_skip)
-
-
-class _Names:
-    """Finds the proteins that a list names."""
-
-    def __init__(self, proteins: Proteins, source: str) -> None:
-        self.proteins, self._source = proteins, source
-        self._directory = Directory(proteins)
-        self._positions = {name: position for position, name in enumerate(proteins.names)}
-
-    def is_protein(self, cell: str) -> int:
-        return 2 if cell in self._directory else int(bool(self._directory.find(cell)))
-
-    def position(self, written: str) -> int:
-        if written in self._positions:
-            return self._positions[written]
-        shown, _, others = written.partition(ALTERNATIVE)
-        if not written:
-            raise InputError("a pair needs two proteins")
-        ids = others if ALTERNATIVE in others else written
-        names = self._directory.find(ids.strip())
-        if not names:
-            raise InputError(
-                f"protein {quoted(shown)} is not in {self._source}, whose ids look like "
-                f"{quoted(self.proteins.names[0])}"
-            )
-        positions = [self._positions.get(name, -1) for name in names]
-        if len({at >= 0 and self.proteins.sequences[at] for at in positions}) > 1:
-            raise InputError(
-                f"protein {quoted(shown)} is ambiguous in {self._source}: name one of "
-                f"{listing(names)}"
-            )
-        if positions[0] < 0:
-            raise InputError(f"protein {quoted(shown)} was skipped")
-        return positions[0]
-
-    def shown(self, written: pl.Series, positions: IntArray) -> pl.Series:
-        if ALTERNATIVE not in written[0]:
-            return written
-        return written.str.splitn(ALTERNATIVE, 2).struct[0]
-
-
-class _Sequences:
-    """Gathers the proteins of a list that holds their sequences."""
-
-    def __init__(self) -> None:
-        self.proteins = Proteins([], [])
-        self._positions: dict[tuple[str, str, bool], int] = {}
-
-    def is_protein(self, cell: str) -> int:
-        try:
-            clean(cell)
-        except InputError:
-            return 0
-        return 1 if len(cell) < 20 and not cell.isupper() else 2  # "SequenceOne" is a heading
-
-    def position(self, written: str) -> int:
-        if not written:
-            raise InputError("a pair needs two proteins")
-        header, text = split_header(written)
-        name = _first_word(header)
-        try:
-            sequence, notes = clean(text)
-            if name:
-                _check_name(name)
-        except InputError as error:
-            label = quoted(name or text.strip().partition(ALTERNATIVE)[0], 20)
-            advice = ' (to pair proteins by name, send "proteins" too)' * (len(text) < 30)
-            raise InputError(f"protein {label} {error}{advice}") from None
-        names = self.proteins.names
-        position = self._positions.setdefault((name, sequence, bool(notes)), len(names))
-        if position == len(names):
-            names.append(name or sequence)
-            self.proteins.sequences.append(sequence)
-            if notes:
-                self.proteins.notes[position] = notes
-        return position
-
-    def shown(self, written: pl.Series, positions: IntArray) -> pl.Series:
-        return pl.Series(self.proteins.names).gather(positions)
 
 
 def _from_frame(frame: pl.DataFrame) -> Interactions:
@@ -243,7 +151,7 @@ def _evidence_only(rows: Interactions, doubt: pl.Series) -> Interactions:
 
 
 def _resolve(
-    rows: Interactions, lookup: _Names | _Sequences, labelled: bool, on_invalid: OnInvalid
+    rows: Interactions, lookup: ByName | BySequence, labelled: bool, on_invalid: OnInvalid
 ) -> Pairs:
     positions, problems = _positions(rows, lookup)
     a, b, notes, skipped = rows.a, rows.b, rows.notes, []
@@ -256,7 +164,7 @@ def _resolve(
             names = (quoted(side[row].partition(ALTERNATIVE)[0], 30) for side in (a, b))
             cause = problems[positions[:, row].min()].partition(": ")[2]
             skipped.append(f"{rows.where(row)}: skipped the pair of {' and '.join(names)}: {cause}")
-        notes.append(f"Skipped {bad.sum():,} of {len(bad):,} pairs, for want of a usable protein.")
+        notes.append(f"Skipped {bad.sum():,} of {len(a):,} pairs, for want of a usable protein.")
         kept = np.flatnonzero(~bad)
         a, b, positions = a[kept], b[kept], positions[:, kept]
         extra = {name: column[kept] for name, column in extra.items()}
@@ -277,7 +185,7 @@ def _resolve(
     return Pairs(subset, pl.DataFrame(columns), notes, skipped)
 
 
-def _positions(rows: Interactions, lookup: _Names | _Sequences) -> tuple[IntArray, dict[int, str]]:
+def _positions(rows: Interactions, lookup: ByName | BySequence) -> tuple[IntArray, dict[int, str]]:
     """Positions in `lookup.proteins`, shape (2, n_pairs). A negative one is a key of a problem."""
     positions = np.empty((len(rows.a), 2), dtype=np.int32)
     known: dict[str, int] = {}
@@ -298,9 +206,6 @@ def _positions(rows: Interactions, lookup: _Names | _Sequences) -> tuple[IntArra
         if len(known) > MAX_PROTEINS:
             raise TooLargeError(f"{rows.source} names over {MAX_PROTEINS:,} proteins. Split it.")
     return positions.T, problems
-
-
-_UNSEEN = np.iinfo(np.int32).max
 
 
 def _labels(rows: Interactions) -> dict[str, pl.Series]:

@@ -27,7 +27,7 @@ def clean(text: str) -> tuple[str, list[str]]:
     """
     if len(text) > 10 * MAX_LENGTH:
         raise InputError(f"has over {MAX_LENGTH:,} residues, which is the limit")
-    sequence, notes = text.replace("\n", "").rstrip("*"), []
+    sequence, notes = text.replace("\n", "").rstrip("*"), list[str]()
     if not sequence.encode(errors="replace").isalpha():
         sequence, notes = _residues(text)
     sequence = sequence.upper()

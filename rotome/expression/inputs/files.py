@@ -1,19 +1,20 @@
 """Reading expression files: what decides the orientation, and where the labels come from."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Callable, Sequence
+from typing import Literal, get_args
 
 from rotome.errors import InputError, listing
-from rotome.expression.inputs.genes import date_notes
+from rotome.expression.inputs.genes import count_genes
+from rotome.expression.inputs.grid import Grid
 from rotome.expression.inputs.labels import find_label, no_label, read_labels, set_labels
-from rotome.expression.inputs.layout import Layout, Orientation, count_genes
+from rotome.expression.inputs.layout import GenesInColumns, GenesInRows, Layout
 from rotome.expression.inputs.limits import check_names
 from rotome.expression.samples import Samples
-from rotome.formats import expression_file
-from rotome.formats.matrix import GENE_HEADING, ID_HEADING, LABEL_HEADINGS, SAMPLE_HEADING
-from rotome.formats.numbers import MISSING_WORDS
-from rotome.formats.table import MOST_TITLES, plain_name, read_table
+from rotome.formats import expression_file, headings
+from rotome.formats.headings import plain_name
 from rotome.formats.upload import Upload, blame, quoted
+
+Orientation = Literal["genes_in_rows", "genes_in_columns"]
 
 
 def read_samples(
@@ -21,13 +22,8 @@ def read_samples(
 ) -> Samples:
     """Samples to classify, with all of the file's genes. The model's `genes` orient the file."""
     with blame("expression"):
-        layout = Layout(expression_file.read(expression))
-        in_rows = _stated(layout, orientation)
-        if in_rows is None:
-            in_rows = _by_genes(layout, genes) if genes else _by_label(layout, None)
-        samples = layout.samples(_by_heading(layout) if in_rows is None else in_rows, genes)
-        samples.notes += date_notes(genes or (), samples.genes)
-        return samples
+        layouts = _layouts(Grid(expression_file.read(expression)), genes, orientation)
+        return _decide(_best(layouts, lambda layout: bool(_label_in(layout, None)))).samples()
 
 
 def read_labelled(
@@ -46,104 +42,99 @@ def read_labelled(
     with blame("labels"):
         given = None if labels is None else read_labels(labels)
     with blame("expression"):
-        layout = Layout(expression_file.read(expression), label)
-        in_rows = _stated(layout, orientation)
-        if in_rows is None and genes:
-            in_rows = _by_genes(layout, genes)
-        if in_rows is None and given is None:
-            in_rows = _by_label(layout, label)
-        if in_rows is None and given is not None:
-            across, down = (given.fit(layout.sample_names(way)) for way in (True, False))
-            in_rows = across > down if across != down else None
-            if not across and not down:
-                # Neither way fits, and the likelier one gives the clearer message.
-                in_rows = len(layout.matrix.body) > len(layout.header)
-        if in_rows is None and given is None:
-            raise no_label(layout.source, layout.text_names(), label)
-        samples = layout.samples(_by_heading(layout) if in_rows is None else in_rows, genes)
-        samples.notes += date_notes(genes or (), samples.genes)
-    with blame("expression" if given is None else "labels"):
+        grid = Grid(expression_file.read(expression), label)
+        layouts = _layouts(grid, genes, orientation)
         if given is None:
-            names = list(samples.annotations)
-            usual = (*LABEL_HEADINGS, plain_name(layout.matrix.label or "class"))
-            if (name := find_label(names, label, usual)) is None:
-                raise no_label(samples.source, names, label)
+            if not (labelled := [layout for layout in layouts if _label_in(layout, label)]):
+                names = [name for layout in layouts for name in layout.annotation_names()]
+                raise no_label(grid.source, names, label)
+            samples = _decide(labelled).samples()
+            if (name := find_label(list(samples.annotations), label, _usual(grid))) is None:
+                raise no_label(grid.source, list(samples.annotations), label)
             set_labels(samples, samples.annotations.pop(name))
-        else:
-            set_labels(samples, given.attach(samples, label))
+            return check_names(samples)
+
+        layouts = _best(layouts, lambda layout: given.fit(list(layout.sample_ids.values())))
+        if len(layouts) > 1 and not given.fit(list(layouts[0].sample_ids.values())):
+            # Neither way fits, and the likelier one gives the clearer message.
+            layouts = [min(_by_corner(layouts), key=lambda layout: len(layout.sample_ids))]
+        samples = _decide(layouts).samples()
+    with blame("labels"):
+        set_labels(samples, given.attach(samples, label))
         return check_names(samples)
 
 
-def _stated(layout: Layout, orientation: Orientation | None) -> bool | None:
-    """Whether genes are in rows, if the user or the format says."""
+def _usual(grid: Grid) -> tuple[str, ...]:
+    return (*headings.LABELS, plain_name(grid.matrix.label or "class"))
+
+
+def _label_in(layout: Layout, label: str | None) -> str | None:
+    return find_label(layout.annotation_names(), label, _usual(layout.grid))
+
+
+def _layouts(
+    grid: Grid, genes: Sequence[str] | None, orientation: Orientation | None
+) -> list[Layout]:
+    """The orientations that the user, the format and the model's genes leave open."""
     if orientation not in (None, *get_args(Orientation)):
         raise InputError(f"orientation must be {' or '.join(get_args(Orientation))}.")
-    in_rows = layout.matrix.genes_in_rows
-    if orientation is not None and in_rows not in (None, orientation == "genes_in_rows"):
+    in_rows = grid.matrix.genes_in_rows
+    if orientation is not None:
+        if in_rows not in (None, orientation == "genes_in_rows"):
+            raise InputError(
+                f"{grid.source} is in a format that keeps genes in "
+                f"{'rows' if in_rows else 'columns'}. Leave orientation out."
+            )
+        in_rows = orientation == "genes_in_rows"
+    across, down = GenesInColumns(grid, genes), GenesInRows(grid, genes)
+    layouts: list[Layout] = [down, across] if in_rows is None else [down if in_rows else across]
+    if not genes:
+        return layouts
+    # Exact matches mostly settle it, and looser ones cost more.
+    needed = set(genes)
+    counts = {layout: len(needed.intersection(layout.features)) for layout in layouts}
+    if 2 * max(counts.values()) <= len(needed):
+        counts = {layout: count_genes(genes, layout.features) for layout in layouts}
+    if not any(counts.values()):
+        has = " and ".join(
+            f"{'rows' if layout is down else 'columns'} named {_some(layout.features)}"
+            for layout in layouts
+        )
         raise InputError(
-            f"{layout.source} is in a format that keeps genes in {'rows' if in_rows else 'columns'}."
-            " Leave orientation out."
+            f"{grid.source} has none of the model's genes, whose ids look like {_some(genes)}. "
+            f"It has {has}. Use a model for this platform, or convert the ids."
         )
-    return in_rows if orientation is None else orientation == "genes_in_rows"
+    return _best(layouts, counts.__getitem__)
 
 
-def _by_genes(layout: Layout, genes: Sequence[str]) -> bool | None:
-    across = count_genes(genes, layout.header)
-    if across == len(genes) > 3:
-        return False
-    names = layout.row_names(genes)[1]
-    down = count_genes(genes, names)
-    if not across and not down:
-        model, header, rows = (
-            listing([quoted(name) for name in ids[:100] if name][:4])
-            for ids in (genes, layout.header[1:], names)
-        )
+def _some(names: Sequence[str]) -> str:
+    return listing([quoted(name) for name in names[:100] if name][:5]) or "nothing"
+
+
+def _best(layouts: list[Layout], score: Callable[[Layout], int]) -> list[Layout]:
+    if len(layouts) == 1:
+        return layouts
+    scores = [score(layout) for layout in layouts]
+    return [layout for layout, own in zip(layouts, scores, strict=True) if own == max(scores)]
+
+
+def _by_corner(layouts: list[Layout]) -> list[Layout]:
+    """A first heading such as `gene` or `sample` says what the rows are."""
+    corner = plain_name(layouts[0].grid.header[0])
+
+    def fits(layout: Layout) -> bool:
+        in_rows = isinstance(layout, GenesInRows)
+        kinds = (headings.GENE,) if in_rows else (headings.SAMPLE, headings.SUBJECT)
+        return any(kind.fullmatch(corner) for kind in kinds)
+
+    return _best(layouts, fits)
+
+
+def _decide(layouts: list[Layout]) -> Layout:
+    first, *others = _by_corner(layouts)
+    if others:
         raise InputError(
-            f"{layout.source} has none of the model's genes. The model's ids look like {model}; "
-            f"the file's columns are named {header}, and its rows {rows}. Use a model for this "
-            "platform, or convert the ids."
+            f"Nothing says whether the genes of {first.grid.source} are in rows or in columns. "
+            "Set orientation to genes_in_rows or genes_in_columns."
         )
-    return down > across if down != across else None
-
-
-def _by_label(layout: Layout, label: str | None) -> bool | None:
-    names = [plain_name(label)] if label else LABEL_HEADINGS
-    in_header, in_rows = layout.has_column(names), layout.has_row(names)
-    if in_header and in_rows:
-        return None if label else _by_heading(layout)
-    return in_rows if in_rows != in_header else None
-
-
-def _by_heading(layout: Layout) -> bool:
-    corner = plain_name(layout.header[0])
-    if GENE_HEADING.fullmatch(corner) or SAMPLE_HEADING.fullmatch(corner):
-        return not SAMPLE_HEADING.fullmatch(corner)
-    raise InputError(
-        f"Nothing says whether the genes of {layout.source} are in rows or in columns. "
-        "Set orientation to genes_in_rows or genes_in_columns."
-    )
-
-
-def read_annotation(upload: Upload) -> dict[str, str]:
-    """Readable names by gene id, from a table with the id first and a symbol or description."""
-    with blame("annotation"):
-        table = read_table(upload)
-        table = table.without(table.lines.str.contains(r"^[#!^]"))
-        top = (row for row in range(min(len(table), MOST_TITLES)) if table.width(row) > 1)
-        headed = [row for row in top if ID_HEADING.fullmatch(plain_name(table.row(row, 1)[0]))][:1]
-        header = [plain_name(cell) for cell in table.row(headed[0], 200)] if headed else []
-        body = table[headed[0] + 1 :] if headed else table
-        columns = [
-            at
-            for endings in (("symbol", "genename"), ("description", "title"))
-            for at in [at for at, name in enumerate(header) if at and name.endswith(endings)][:1]
-        ]
-        ids, *parts = (column.to_list() for column in body.columns([0, *(columns or [1])]))
-        found: dict[str, str] = {}
-        for gene, *cells in zip(ids, *parts, strict=True):
-            words = [cell for cell in cells if cell.lower() not in (*MISSING_WORDS, "---")]
-            if gene and words:
-                found.setdefault(gene, " ".join(words))
-        if not found:
-            raise InputError(f"{upload.name} needs two columns: each gene's id, and its name.")
-        return found
+    return first

@@ -33,6 +33,10 @@ def match_genes(wanted: Sequence[str], present: Sequence[str]) -> IntArray:
     return match_ids(wanted, present, (str.casefold, _unversioned, as_r_name, _as_date))
 
 
+def count_genes(wanted: Sequence[str], present: Sequence[str]) -> int:
+    return int((match_genes(wanted, present) >= 0).sum())
+
+
 def match_ids(
     wanted: Sequence[str], present: Sequence[str], spellings: Sequence[Spelling]
 ) -> IntArray:

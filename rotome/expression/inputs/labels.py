@@ -12,12 +12,12 @@ from rotome.errors import InputError, TooLargeError, listing
 from rotome.expression.inputs.genes import as_r_name, match_ids
 from rotome.expression.inputs.limits import MAX_SAMPLES
 from rotome.expression.samples import Samples
-from rotome.formats import cls
-from rotome.formats.matrix import ID_HEADING, LABEL_HEADINGS
-from rotome.formats.table import MAX_ANNOTATIONS, plain_name, read_lines, split_cells
+from rotome.formats import cls, headings
+from rotome.formats.headings import plain_name
+from rotome.formats.table import MAX_ANNOTATIONS, read_lines, split_cells
 from rotome.formats.upload import Upload, quoted
 
-_SHEET_LABELS = (*LABEL_HEADINGS, "group", "condition", "diagnosis", "phenotype")
+_SHEET_LABELS = (*headings.LABELS, "group", "condition", "diagnosis", "phenotype")
 _NO_LABEL = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "?")
 _FILE_ENDINGS = re.compile(r"(?:[._]?aligned\..*|(?:\.(?:sorted|markdup|bam|sam|cel|gz|txt))+)$")
 
@@ -113,7 +113,7 @@ class Sheet:
             (row, cells)
             for row, cells in full
             if known.intersection(map(plain_name, cells))
-            or (ID_HEADING.fullmatch(plain_name(cells[key])) and all(cells))
+            or (headings.ANY_ID.fullmatch(plain_name(cells[key])) and all(cells))
         ]
         # A row of an unused sample has a class that other rows have too.
         novel = [
@@ -127,7 +127,7 @@ class Sheet:
         if not (found := named or novel):
             return [f"column {at + 1}" for at in range(len(self.columns))], 0
         row, cells = found[0]
-        if key == 0 and not cells[-1] and not ID_HEADING.fullmatch(plain_name(cells[0])):
+        if key == 0 and not cells[-1] and not headings.ANY_ID.fullmatch(plain_name(cells[0])):
             cells = ["", *cells[:-1]]  # R's write.table gives the row names no heading
         return [cell or f"column {at + 1}" for at, cell in enumerate(cells)], row + 1
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rotome.arrays import FloatArray
 from rotome.errors import InputError, TooLargeError
-from rotome.expression.inputs.labels import set_labels
+from rotome.expression.inputs.genes import number_repeats
 from rotome.expression.inputs.limits import check_names, check_size
 from rotome.expression.samples import Samples
 from rotome.formats.numbers import MAX_CELLS
@@ -44,16 +44,20 @@ def samples_from_records(records: Sequence[Mapping[str, Any]]) -> Samples:
         text = {key: cells for key, cells in text.items() if any(cells)}
         ids = text.pop("id", [""] * len(records))
         ids = [name or f"sample_{number}" for number, name in enumerate(ids, 1)]
-        samples = Samples("samples", ids, list(map(str, genes)), values, annotations=text)
-        if name := next((key for key in ("label", "class") if key in text), None):
-            # Samples to classify may carry a known class or none, and must all stay.
-            if all(text[name]):
-                set_labels(samples, text.pop(name))
+        samples = Samples("samples", ids, _texts(genes), values, annotations=text)
+        # Samples to classify may carry a known class or none, and must all stay.
+        for name in "label", "class":
+            if samples.labels is None and all(text.get(name, [""])):
+                samples.labels = text.pop(name)
         return check_names(samples)
 
 
 def _text(value: object) -> str:
     return "" if value is None else str(value).strip().encode(errors="replace").decode()
+
+
+def _texts(genes: list[str]) -> list[str]:
+    return number_repeats([gene if gene.isascii() else _text(gene) for gene in map(str, genes)])
 
 
 def _numbers(values: Mapping[str, Any], sample: int) -> FloatArray:
