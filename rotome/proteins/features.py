@@ -1,0 +1,160 @@
+"""From summaries to one vector a protein, and from two vectors to the features of their pair."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
+from rotome.errors import InputError
+from rotome.model_file import checked, nested, section
+from rotome.progress import Progress, silent, span
+from rotome.proteins.descriptors import project_matrices, projection_axes
+from rotome.proteins.joining import Join
+from rotome.proteins.partner_projection import PartnerProjection
+from rotome.proteins.recipe import PairRecipe
+from rotome.proteins.space import ProteinSpace
+
+_SIMILARITY_DIMENSIONS = (16, 128)
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class PairFeatures:
+    """Everything that a pair model learns before its trees.
+
+    A protein's vector is: its learned coordinates; its descriptor, or its principal components
+    and log length; the unit vectors that similarities are taken between; and last, 1 if it is
+    unlike the training proteins.
+    """
+
+    recipe: PairRecipe
+    axes: FloatArray | None
+    """Of 2DPCA."""
+    space: ProteinSpace
+    projection: PartnerProjection | None
+
+    @classmethod
+    def fit(
+        cls,
+        recipe: PairRecipe,
+        summaries: FloatArray,
+        first: IntArray,
+        second: IntArray,
+        labels: IntArray,
+        progress: Progress = silent,
+    ) -> tuple[Self, FloatArray]:
+        """Learn from the proteins in these pairs alone. Also gives the rows to train on."""
+        used, ends = np.unique(np.concatenate([first, second]), return_inverse=True)
+        first, second = ends.reshape(2, -1)
+        summaries = np.asarray(summaries, np.float32)[used]
+        axes = None
+        if recipe.descriptor == "2dpca":
+            axes = projection_axes(_matrices(recipe, summaries), recipe.axes)
+        values = _values(recipe, axes, summaries)
+        space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.6))
+
+        batches = []
+        for start in range(0, len(values), _BATCH):
+            batches.append(space.points(values[start : start + _BATCH]))
+            progress(0.6 + 0.3 * start / len(values))
+        points = np.concatenate(batches)
+        projection, learned = None, points[:, :0]
+        if recipe.projection:
+            positive = np.asarray(labels) == 1
+            projection, learned = PartnerProjection.fit(
+                points, first[positive], second[positive], recipe.projection
+            )
+        features = cls(recipe, axes, space, projection)
+        vectors = features._vectors(values, points, learned, np.zeros(len(values), bool))
+        return features, features.join(vectors, first, second)
+
+    def describe(self, summaries: FloatArray) -> FloatArray:
+        """Each protein's descriptor, as the paper defines it."""
+        return _values(self.recipe, self.axes, summaries)[:, : _blocks(self.recipe)[0] - 1]
+
+    def project(self, summaries: FloatArray) -> FloatArray:
+        """float32, shape (n_proteins, width). A protein's row does not depend on the others."""
+        vectors = np.empty((len(summaries), self.join.width), np.float32)
+        for start in range(0, len(summaries), _BATCH):
+            values = _values(self.recipe, self.axes, summaries[start : start + _BATCH])
+            points = self.space.points(values)
+            learned = self.projection.coordinates(points) if self.projection else points[:, :0]
+            unusual = self.space.unusual(points)
+            vectors[start : start + _BATCH] = self._vectors(values, points, learned, unusual)
+        return vectors
+
+    @staticmethod
+    def unusual(vectors: FloatArray) -> BoolArray:
+        return vectors[:, -1] > 0
+
+    @cached_property
+    def join(self) -> Join:
+        """Called with vectors and two arrays of row numbers, gives the pairs' features."""
+        recipe, dimensions = self.recipe, self.space.basis.n_outputs
+        signs = self.projection.signs if self.projection else np.empty(0, np.float32)
+        dots = [(0, signs)] if self.projection else []
+        if recipe.components is None:
+            width = n_columns = len(signs) + _blocks(recipe)[0] - 1
+        else:
+            width = n_columns = len(signs) + min(recipe.components, dimensions) + 1
+            for size in _SIMILARITY_DIMENSIONS:
+                dots.append((width, np.ones(min(size, dimensions), np.float32)))
+                width += min(size, dimensions)
+        return Join.of(width + 1, n_columns, dots, recipe.symmetric, recipe.products)
+
+    def _vectors(
+        self, values: FloatArray, points: FloatArray, learned: FloatArray, unusual: BoolArray
+    ) -> FloatArray:
+        length = _blocks(self.recipe)[0] - 1
+        if self.recipe.components is None:
+            parts = [values[:, :length]]
+        else:
+            parts = [points[:, : self.recipe.components], values[:, length, None]]
+            parts += [self.space.directions(points, size) for size in _SIMILARITY_DIMENSIONS]
+        return np.hstack([learned, *parts, unusual[:, None]], dtype=np.float32)
+
+    def to_arrays(self) -> Arrays:
+        arrays = nested("space", self.space.to_arrays())
+        if self.axes is not None:
+            arrays["axes"] = self.axes
+        if self.projection:
+            arrays |= nested("projection", self.projection.to_arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, recipe: PairRecipe) -> Self:
+        space = ProteinSpace.from_arrays(section("space", arrays), sum(_blocks(recipe)))
+        axes = projection = None
+        if recipe.descriptor == "2dpca":
+            axes = checked(arrays, "axes", np.float64, recipe.matrix_shape[1], recipe.axes)
+        if recipe.projection:
+            dimensions = space.basis.n_outputs
+            projection = PartnerProjection.from_arrays(section("projection", arrays), dimensions)
+            if len(projection.signs) != min(recipe.projection, dimensions):
+                raise InputError("The model file is damaged: its projection has the wrong rank.")
+        return cls(recipe, axes, space, projection)
+
+
+def _blocks(recipe: PairRecipe) -> list[int]:
+    """Widths within `_values`: the descriptor with the log length, then the embedding's blocks."""
+    n_rows, n_columns = recipe.matrix_shape
+    width = n_rows * (recipe.axes if recipe.descriptor == "2dpca" else n_columns)
+    return [width + 1, *recipe.embedding_blocks]
+
+
+def _matrices(recipe: PairRecipe, summaries: FloatArray) -> FloatArray:
+    shape = recipe.matrix_shape
+    return summaries[:, : math.prod(shape)].reshape(len(summaries), *shape)
+
+
+def _values(recipe: PairRecipe, axes: FloatArray | None, summaries: FloatArray) -> FloatArray:
+    """The summaries, with 2DPCA applied if it is the descriptor."""
+    if axes is None:
+        return summaries
+    descriptors = project_matrices(_matrices(recipe, summaries), axes)
+    return np.hstack(
+        [descriptors, summaries[:, math.prod(recipe.matrix_shape) :]], dtype=np.float32
+    )

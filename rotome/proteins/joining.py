@@ -1,0 +1,87 @@
+"""The features of a pair, from the vectors of its two proteins."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rotome.arrays import FloatArray, IntArray
+from rotome.trees.compiled import kernel
+
+
+@dataclass(frozen=True)
+class Join:
+    """The first `n_columns` of each vector are combined one by one, and runs of it by dot products.
+
+    When symmetric, swapping the proteins changes no bit: sums and products commute exactly.
+    """
+
+    width: int
+    n_columns: int
+    runs: IntArray
+    """Where each dot product starts and ends, shape (n_dots, 2)."""
+    signs: FloatArray
+    """±1 for each term of the dot products, shape (width,)."""
+    symmetric: bool
+    products: bool
+
+    @classmethod
+    def of(
+        cls,
+        width: int,
+        n_columns: int,
+        dots: list[tuple[int, FloatArray]],
+        symmetric: bool,
+        products: bool,
+    ) -> Self:
+        runs = np.array([(start, start + len(run)) for start, run in dots], np.intp).reshape(-1, 2)
+        signs = np.zeros(width, np.float32)
+        for start, run in dots:
+            signs[start : start + len(run)] = run
+        return cls(width, n_columns, runs, signs, symmetric, products)
+
+    @property
+    def n_features(self) -> int:
+        per_column = 2 + self.products * (1 if self.symmetric else 2)
+        return per_column * self.n_columns + len(self.runs)
+
+    def __call__(self, vectors: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+        """float32, shape (n_pairs, n_features)."""
+        vectors = np.require(vectors, np.float32, "CW")
+        ends = np.array([first, second], np.intp)
+        if vectors.shape[1:] != (self.width,):
+            raise ValueError(f"vectors of shape {vectors.shape} are not this model's")
+        if ends.size and not 0 <= ends.min() <= ends.max() < len(vectors):
+            raise IndexError("a pair names a protein that has no vector")
+        out = np.empty((ends.shape[1], self.n_features), np.float32)
+        _join(
+            vectors, ends, self.n_columns, self.runs, self.signs, self.symmetric, self.products, out
+        )
+        return out
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _join(
+    vectors: FloatArray,
+    ends: IntArray,
+    n: int,
+    runs: IntArray,
+    signs: FloatArray,
+    symmetric: bool,
+    products: bool,
+    out: FloatArray,
+) -> None:
+    for pair in range(ends.shape[1]):
+        a, b, row = vectors[ends[0, pair]], vectors[ends[1, pair]], out[pair]
+        for j in range(n):
+            row[j] = a[j] + b[j] if symmetric else a[j]
+            row[n + j] = abs(a[j] - b[j]) if symmetric else b[j]
+            if products:
+                row[2 * n + j] = a[j] * b[j]
+                if not symmetric:
+                    row[3 * n + j] = abs(a[j] - b[j])
+        for dot in range(len(runs)):
+            total = np.float32(0)
+            for j in range(runs[dot, 0], runs[dot, 1]):
+                total += a[j] * b[j] * signs[j]
+            row[len(row) - len(runs) + dot] = total

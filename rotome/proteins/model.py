@@ -1,0 +1,206 @@
+"""A fitted predictor of protein interactions."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from rotome.arrays import FloatArray, IntArray
+from rotome.calibration import PairCalibration
+from rotome.errors import InputError
+from rotome.model_file import ModelFile, checked, nested, section
+from rotome.progress import Progress, silent, span
+from rotome.proteins.features import PairFeatures
+from rotome.proteins.pairs import Pairs
+from rotome.proteins.recipe import PairRecipe
+from rotome.trees.ensemble import Ensemble
+from rotome.trees.threads import thread_map
+
+KIND = "pairs"
+_BATCH_VALUES = 1 << 18
+"""Pair features are built for this many values at a time, which stay in the processor's cache."""
+_ORGANISMS = "Those of its training data."
+_SEEN = "was in the training data, so the held-out error rates may not apply."
+_UNUSUAL = "is unlike any protein in the training data, so the score is a guess."
+_SELF = "A protein is paired with itself, and the model was trained on no such pair."
+
+
+@dataclass(frozen=True, eq=False)
+class PairModel:
+    features: PairFeatures
+    ensemble: Ensemble
+    seen: NDArray[np.uint64]
+    """Digests of the training proteins' sequences."""
+    saw_self_pairs: bool
+    calibration: PairCalibration | None = None
+    card: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def recipe(self) -> PairRecipe:
+        return self.features.recipe
+
+    @classmethod
+    def fit(
+        cls,
+        recipe: PairRecipe,
+        summaries: FloatArray,
+        first: IntArray,
+        second: IntArray,
+        labels: IntArray,
+        threads: int = 1,
+        progress: Progress = silent,
+        sequences: Sequence[str] = (),
+    ) -> Self:
+        """Learn from labelled pairs of rows of `summaries`, and from no other row.
+
+        With the rows' `sequences`, predictions can say which proteins were trained on.
+        """
+        first, second, labels = np.asarray(first), np.asarray(second), np.asarray(labels)
+        if set(np.unique(labels).tolist()) != {0, 1}:
+            raise InputError("Training needs both interacting and non-interacting pairs.")
+        features, rows = PairFeatures.fit(
+            recipe, summaries, first, second, labels, span(progress, 0, 0.3)
+        )
+        ensemble = recipe.classifier.fit(
+            rows, labels, seed=recipe.seed, threads=threads, progress=span(progress, 0.3, 1)
+        )
+        used = [sequences[row] for row in np.union1d(first, second)] if len(sequences) else []
+        return cls(features, ensemble, np.unique(_digests(used)), bool((first == second).any()))
+
+    def calibrated(self, calibration: PairCalibration) -> Self:
+        """The model with a calibration, fitted on raw scores of held-out pairs."""
+        return replace(self, calibration=calibration)
+
+    def describe(self, summaries: FloatArray) -> FloatArray:
+        """Each protein's descriptor, shape (n_proteins, n_values)."""
+        return self.features.describe(summaries)
+
+    def project(self, summaries: FloatArray) -> FloatArray:
+        """All that scoring needs of each protein: float32, shape (n_proteins, width)."""
+        return self.features.project(summaries)
+
+    def raw_scores(
+        self, vectors: FloatArray, first: IntArray, second: IntArray, threads: int = 1
+    ) -> FloatArray:
+        """float64, higher for an interaction. A pair's score is the same, to the bit, in any batch.
+
+        Under a symmetric recipe it is also the same with the proteins swapped.
+        """
+        join, vectors = self.features.join, np.require(vectors, np.float32, "CW")
+        size = max(256, _BATCH_VALUES // join.n_features // 256 * 256)
+        scores = np.empty(len(first))
+
+        def score(start: int) -> None:
+            batch = slice(start, start + size)
+            rows = join(vectors, first[batch], second[batch])
+            scores[batch] = self.ensemble.raw_score(rows)[:, -1]
+
+        thread_map(score, range(0, len(scores), size), threads)
+        return scores
+
+    def predict(
+        self, pairs: Pairs, vectors: FloatArray, max_false_positive_rate: float = 0.05
+    ) -> pl.DataFrame:
+        """A row for each pair, given the vectors of `pairs.proteins` in their order."""
+        first, second = pairs.table["first"].to_numpy(), pairs.table["second"].to_numpy()
+        scores = self.raw_scores(vectors, first, second)
+        return self.results(pairs, vectors, scores, max_false_positive_rate)
+
+    def results(
+        self, pairs: Pairs, vectors: FloatArray, scores: FloatArray, max_false_positive_rate: float
+    ) -> pl.DataFrame:
+        """The rows of `predict`, for pairs that are already scored."""
+        calibration = self.required_calibration()
+        rates = calibration.false_positive_rate(scores)
+        return pairs.table.select("a", "b").with_columns(
+            probability=calibration.probability(scores),
+            interacts=rates <= max_false_positive_rate,
+            false_positive_rate=rates,
+            notes=self._notes(pairs, vectors),
+        )
+
+    def required_calibration(self) -> PairCalibration:
+        if self.calibration is None:
+            raise InputError(
+                "The model has no calibration, so it gives no probabilities. Train it again with"
+                " enough pairs to hold some out."
+            )
+        return self.calibration
+
+    def _notes(self, pairs: Pairs, vectors: FloatArray) -> pl.Series:
+        proteins = pairs.proteins
+        digests = _digests(proteins.sequences)
+        seen = np.isin(digests, self.seen)
+        standing = np.where(seen, 1, 2 * self.features.unusual(vectors)).tolist()
+        # Proteins share a few kinds of notes, so each kind of pair is written only once.
+        kinds: dict[tuple[int, tuple[str, ...]], int] = {}
+        kind_of = np.array(
+            [
+                kinds.setdefault((state, tuple(proteins.notes.get(row, ()))), len(kinds))
+                for row, state in enumerate(standing)
+            ],
+            np.int64,
+        )
+
+        def lists(side: str) -> pl.Series:
+            notes = [
+                [f"Protein {side}: {note}" for note in own]
+                + ([f"Protein {side} {_SEEN if state == 1 else _UNUSUAL}"] if state else [])
+                for state, own in kinds
+            ]
+            return pl.Series(side, notes, pl.List(pl.String))
+
+        first, second = pairs.table["first"].to_numpy(), pairs.table["second"].to_numpy()
+        untried = (digests[first] == digests[second]) & (not self.saw_self_pairs)
+        codes = (kind_of[first] * len(kinds) + kind_of[second]) * 2 + untried
+        codes, rows = np.unique(codes, return_inverse=True)
+        of_a, of_b = np.divmod(codes // 2, max(len(kinds), 1))
+        own_pair = pl.Series("pair", [[], [_SELF]], pl.List(pl.String)).gather(codes % 2)
+        parts = pl.DataFrame([lists("a").gather(of_a), lists("b").gather(of_b), own_pair])
+        return parts.select(pl.concat_list(pl.all())).to_series().gather(rows)
+
+    def to_file(self, card: dict[str, Any] | None = None) -> ModelFile:
+        arrays = {
+            **nested("features", self.features.to_arrays()),
+            **nested("trees", self.ensemble.to_arrays()),
+            **nested("calibration", self.calibration.to_arrays() if self.calibration else {}),
+            "seen": self.seen,
+            "saw_self_pairs": np.array([self.saw_self_pairs], np.uint8),
+        }
+        card = {"organisms": _ORGANISMS, **self.card, **(card or {})}
+        return ModelFile(
+            {**card, "kind": KIND, "recipe": self.recipe.model_dump(mode="json")}, arrays
+        )
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        """Read an untrusted file."""
+        if file.card.get("kind") != KIND:
+            raise InputError("This is not a model of protein pairs.")
+        try:
+            recipe = PairRecipe.model_validate(file.card.get("recipe"))
+        except ValidationError as error:
+            raise InputError("The model file is damaged: its recipe cannot be read.") from error
+        features = PairFeatures.from_arrays(section("features", file.arrays), recipe)
+        ensemble = Ensemble.from_arrays(section("trees", file.arrays))
+        if (ensemble.n_features, ensemble.n_classes) != (features.join.n_features, 2):
+            raise InputError("The model file is damaged: its trees do not fit its recipe.")
+        calibration = section("calibration", file.arrays)
+        return cls(
+            features,
+            ensemble,
+            checked(file.arrays, "seen", np.uint64, None),
+            bool(checked(file.arrays, "saw_self_pairs", np.uint8, 1)[0]),
+            PairCalibration.from_arrays(calibration) if calibration else None,
+            file.card,
+        )
+
+
+def _digests(sequences: Sequence[str]) -> NDArray[np.uint64]:
+    digests = (hashlib.sha256(sequence.encode()).digest()[:8] for sequence in sequences)
+    return np.frombuffer(b"".join(digests), "<u8")
