@@ -69,7 +69,6 @@ def _best_subset(levels: Levels, relevance: FloatArray, progress: Progress) -> l
     # An entry: merit, subset, its newest gene, and each gene's summed correlation with the rest.
     queue: list[tuple[float, frozenset[int], int | None, FloatArray]]
     queue = [(0.0, frozenset(), None, np.zeros(len(everyone)))]
-    expanded: list[frozenset[int]] = []
     best_merit, best, stale = 0.0, frozenset[int](), 0
     while queue and stale < _PATIENCE:
         progress(0.8)
@@ -81,10 +80,6 @@ def _best_subset(levels: Levels, relevance: FloatArray, progress: Progress) -> l
         spread = overlap[members].sum() + 1 + 2 * overlap
         merits = (relevance[members].sum() + relevance) / np.sqrt(spread)
         merits[members] = -np.inf
-        for other in expanded:
-            if len(other) == len(subset) and len(extra := other - subset) == 1:
-                merits[next(iter(extra))] = -np.inf  # Already reached by way of `other`.
-        expanded.append(subset)
 
         stale += 1
         for gene in np.flatnonzero(merits > best_merit + _LEAST_GAIN).tolist():

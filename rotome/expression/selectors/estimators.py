@@ -115,11 +115,14 @@ class MRMR(_GeneSelector):
 
 
 class GSNR(_GeneSelector):
-    """The `n_genes` (a count, or a share below 1) with most variation between, against within,
-    the classes."""
+    """The `n_genes` (a count, or a share below 1) with the best signal-to-noise ratio.
 
-    def __init__(self, n_genes: float = 0.05) -> None:
+    `moderated` adds the median gene's noise to each gene's own; the genes must share one scale.
+    """
+
+    def __init__(self, n_genes: float = 0.05, *, moderated: bool = False) -> None:
         self.n_genes = n_genes
+        self.moderated = moderated
 
     def _select(self, values: FloatArray, labels: IntArray) -> Selection:
-        return gsnr(values, labels, self._count(self.n_genes))
+        return gsnr(values, labels, self._count(self.n_genes), self.moderated)

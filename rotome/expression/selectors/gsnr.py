@@ -7,10 +7,16 @@ from rotome.expression.selectors.selection import Selection, best_genes
 from rotome.trees.compiled import kernel
 
 
-def gsnr(values: FloatArray, labels: IntArray, count: int) -> Selection:
-    """The genes with the highest ratio of between-class to within-class sum of squares."""
+def gsnr(values: FloatArray, labels: IntArray, count: int, moderated: bool = False) -> Selection:
+    """The genes with the highest ratio of between-class to within-class sum of squares.
+
+    If `moderated`, the median gene's within-class deviation is added to each gene's own, so that
+    a gene which barely varies cannot win by chance.
+    """
     between, within = _sums_of_squares(values, labels)
     total = between + within
+    if moderated and total.any():
+        within = (np.sqrt(within) + np.sqrt(np.median(within[total > 0]))) ** 2
     scores = between / np.maximum(within, np.maximum(1e-12 * total, 1e-300))
     return Selection(best_genes(scores, total > 0, count), scores)
 

@@ -13,7 +13,9 @@ _STEP = 16
 """Genes chosen between reports of progress, and redundancies added between looks at a bound."""
 
 
-def mrmr(values: FloatArray, labels: IntArray, count: int, progress: Progress = silent) -> Selection:
+def mrmr(
+    values: FloatArray, labels: IntArray, count: int, progress: Progress = silent
+) -> Selection:
     """Adds, `count` times, the gene with the highest I(gene; class) - mean I(gene; chosen)."""
     levels = Levels.of(three_levels(values), labels)
     scores = levels.information(levels.n_genes, np.arange(levels.n_genes))

@@ -28,10 +28,6 @@ def gene_count(wanted: float, n_genes: int) -> int:
     return min(n_genes, int(wanted) if wanted >= 1 else max(1, int(wanted * n_genes + 1e-9)))
 
 
-def varying(values: FloatArray) -> BoolArray:
-    return values.max(axis=0) > values.min(axis=0)
-
-
 def best_genes(scores: FloatArray, eligible: BoolArray, count: int) -> IntArray:
     """The eligible genes with the highest scores; of equals, the first."""
     genes = np.flatnonzero(eligible)

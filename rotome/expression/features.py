@@ -1,0 +1,165 @@
+"""From a sample's values to the classifier's inputs: normalise, select, fill gaps, scale."""
+
+from dataclasses import dataclass
+from typing import Self, get_args
+
+import numpy as np
+
+from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
+from rotome.errors import InputError
+from rotome.expression.normalisation import LEAST_RANKED_GENES, Normaliser, automatic
+from rotome.expression.recipe import ExpressionRecipe, Normalisation, SelectorRecipe
+from rotome.expression.selectors.correlation import cfs, fcbf
+from rotome.expression.selectors.gsnr import gsnr
+from rotome.expression.selectors.mrmr import mrmr
+from rotome.expression.selectors.relieff import relieff
+from rotome.expression.selectors.selection import NoGeneError, Selection, gene_count
+from rotome.model_file import checked
+from rotome.progress import Progress, silent
+from rotome.trees.compiled import kernel
+
+_METHODS: tuple[Normalisation, ...] = get_args(Normalisation)
+
+
+@dataclass(frozen=True)
+class GeneFeatures:
+    reference: IntArray
+    """The genes that are read: those selected, best first, then any that normalisation needs."""
+    normaliser: Normaliser
+    means: FloatArray
+    scales: FloatArray
+    """With `means`, one entry for each selected gene."""
+
+    @property
+    def selected(self) -> IntArray:
+        return self.reference[: len(self.means)]
+
+    @classmethod
+    def fit(
+        cls,
+        recipe: ExpressionRecipe,
+        values: FloatArray,
+        labels: IntArray,
+        threads: int = 1,
+        progress: Progress = silent,
+    ) -> Self:
+        """Learn from `values` (n_samples, n_genes), NaN where missing, and class numbers."""
+        values = np.ascontiguousarray(values, np.float32)
+        typical, varies = gene_means(values)
+        usable = np.flatnonzero(varies)
+        if not len(usable):
+            raise NoGeneError("Every gene is constant or empty in the training samples.")
+        if len(usable) < len(varies):
+            values = values.take(usable, axis=1)
+        method = automatic(values) if recipe.normalisation == "auto" else recipe.normalisation
+        normaliser = Normaliser.fit(method, values, typical[usable])
+
+        count = gene_count(recipe.selector.wanted, len(varies))
+        present = np.unique(labels, return_inverse=True)[1]
+        filled = _filled(normaliser.apply(values))
+        genes = _select(recipe.selector, filled, present, count, threads, progress).genes
+        if not len(genes) or not present.any():
+            raise NoGeneError(
+                f"{recipe.selector.method.upper()} found no gene that tells the classes apart in"
+                f" these {len(values):,} samples. Check the labels, or add samples."
+            )
+
+        reference = np.append(genes, _companions(method, genes, len(usable)))
+        normaliser = normaliser.over(reference)
+        inputs = _filled(normaliser.apply(values.take(reference, axis=1)))[:, : len(genes)]
+        spreads = inputs.std(axis=0, dtype=np.float64)
+        scales = 1 / np.where(spreads > 1e-30, spreads, np.inf)
+        return cls(usable[reference], normaliser, inputs.mean(axis=0, dtype=np.float64), scales)
+
+    def transform(self, values: FloatArray) -> FloatArray:
+        """From samples with all the training genes to finite float32 (n_samples, n_selected)."""
+        return self.of_reference(values.take(self.reference, axis=1))
+
+    def of_reference(self, values: FloatArray) -> FloatArray:
+        """The same, from samples that hold just the reference genes."""
+        normalised = self.normaliser.apply(values)[:, : len(self.means)]
+        scaled = np.clip((normalised - self.means) * self.scales, -1e9, 1e9)
+        return np.nan_to_num(scaled.astype(np.float32), copy=False)
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "reference": self.reference.astype(np.int32),
+            "method": np.array([_METHODS.index(self.normaliser.method)], np.int32),
+            "typical": self.normaliser.typical,
+            "offset": np.array([self.normaliser.offset]),
+            "means": self.means,
+            "scales": self.scales,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, n_genes: int) -> Self:
+        reference = checked_genes(arrays, "reference", n_genes)
+        (method,) = checked(arrays, "method", np.int32, 1)
+        typical = checked(arrays, "typical", np.float32, len(reference))
+        (offset,) = checked(arrays, "offset", np.float64, 1)
+        means = checked(arrays, "means", np.float64, None)
+        scales = checked(arrays, "scales", np.float64, len(means))
+        if not (0 <= method < len(_METHODS) and 0 < len(means) <= len(reference)):
+            raise InputError("The model file is damaged: its normalisation is malformed.")
+        return cls(reference, Normaliser(_METHODS[method], typical, float(offset)), means, scales)
+
+
+def checked_genes(arrays: Arrays, name: str, n_genes: int) -> IntArray:
+    """Distinct gene numbers, from an untrusted file."""
+    genes = checked(arrays, name, np.int32, None)
+    if not len(genes) or genes.min() < 0 or genes.max() >= n_genes or len(set(genes)) < len(genes):
+        raise InputError("The model file is damaged: it refers to genes that it does not name.")
+    return genes
+
+
+@kernel
+def gene_means(values: FloatArray) -> tuple[FloatArray, BoolArray]:
+    """Each gene's mean over its known values (0 if it has none), and whether those differ."""
+    n_genes = values.shape[1]
+    sums, known = np.zeros(n_genes), np.zeros(n_genes, np.int32)
+    low, high = np.full(n_genes, np.inf, np.float32), np.full(n_genes, -np.inf, np.float32)
+    for sample in range(len(values)):
+        for gene in range(n_genes):
+            value = values[sample, gene]
+            sums[gene] += value if value == value else 0
+            known[gene] += value == value
+            low[gene] = value if value < low[gene] else low[gene]
+            high[gene] = value if value > high[gene] else high[gene]
+    means, varies = np.empty(n_genes, np.float32), np.empty(n_genes, np.bool_)
+    for gene in range(n_genes):
+        means[gene], varies[gene] = sums[gene] / max(1, known[gene]), low[gene] < high[gene]
+    return means, varies
+
+
+def _filled(values: FloatArray) -> FloatArray:
+    missing = np.isnan(values)
+    return np.where(missing, gene_means(values)[0], values) if missing.any() else values
+
+
+def _companions(method: Normalisation, selected: IntArray, n_genes: int) -> IntArray:
+    """The unselected genes over which, with the selected, a new sample is normalised."""
+    others = np.delete(np.arange(n_genes), selected)
+    if method == "log-cpm":
+        return others
+    count = min(len(others), max(0, LEAST_RANKED_GENES - len(selected))) if method == "rank" else 0
+    return others[np.arange(count) * len(others) // max(count, 1)]
+
+
+def _select(
+    recipe: SelectorRecipe,
+    values: FloatArray,
+    labels: IntArray,
+    count: int,
+    threads: int,
+    progress: Progress,
+) -> Selection:
+    match recipe.method:
+        case "fcbf":
+            return fcbf(values, labels, threads, progress)
+        case "cfs":
+            return cfs(values, labels, threads, progress)
+        case "relieff":
+            return relieff(values, labels, count, recipe.n_neighbors, threads, progress)
+        case "mrmr":
+            return mrmr(values, labels, count, progress)
+    return gsnr(values, labels, count, moderated=recipe.method == "moderated-gsnr")
