@@ -47,7 +47,7 @@ class Join:
 
     def __call__(self, vectors: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """float32, shape (n_pairs, n_features)."""
-        vectors = np.require(vectors, np.float32, "CW")
+        vectors = np.require(vectors, np.float32, ["C", "W"])
         ends = np.array([first, second], np.intp)
         if vectors.shape[1:] != (self.width,):
             raise ValueError(f"vectors of shape {vectors.shape} are not this model's")

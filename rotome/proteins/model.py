@@ -91,7 +91,7 @@ class PairModel:
 
         Under a symmetric recipe it is also the same with the proteins swapped.
         """
-        join, vectors = self.features.join, np.require(vectors, np.float32, "CW")
+        join, vectors = self.features.join, np.require(vectors, np.float32, ["C", "W"])
         size = max(256, _BATCH_VALUES // join.n_features // 256 * 256)
         scores = np.empty(len(first))
 
