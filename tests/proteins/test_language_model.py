@@ -116,7 +116,9 @@ def test_with_no_network_the_error_comes_at_once_with_the_remedy(tmp_path):
 
 def test_onnx_runtime_keeps_no_usage_data(weights, tmp_path):
     """Its telemetry would keep a device identifier in the cache folder."""
-    code = "from rotome.proteins.sources import *; list(open_source('language-model').encode(['A']))"
+    code = (
+        "from rotome.proteins.sources import *; list(open_source('language-model').encode(['A']))"
+    )
     environment = {"HOME": str(tmp_path), "ROTOME_WEIGHTS_DIR": str(weights.parent)}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)
     assert not list(tmp_path.iterdir())

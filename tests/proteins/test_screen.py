@@ -57,7 +57,8 @@ def test_a_screens_rows_equal_those_of_predict(world, fitted):
     hits = screen.run(fitted.vectors, threads=2)
     rows = screen.rows(hits, proteins, fitted.vectors)
     table = rows.select("a", "b").with_columns(
-        first=pl.col("a").str.slice(1).cast(pl.Int32), second=pl.col("b").str.slice(1).cast(pl.Int32)
+        first=pl.col("a").str.slice(1).cast(pl.Int32),
+        second=pl.col("b").str.slice(1).cast(pl.Int32),
     )
     assert rows.equals(fitted.model.predict(Pairs(proteins, table), fitted.vectors))
     assert rows["probability"].is_sorted(descending=True)
