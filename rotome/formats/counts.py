@@ -3,7 +3,6 @@
 from rotome.errors import InputError
 from rotome.formats.headings import plain_name
 from rotome.formats.matrix import Matrix, sample_name
-from rotome.formats.numbers import NUMERIC
 from rotome.formats.table import Table
 
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
@@ -50,15 +49,3 @@ def without_summary(table: Table) -> Table:
         )
     star = "^N_(?:unmapped|multimapping|noFeature|ambiguous)"
     return table.without(table.lines.str.contains(f"{_HTSEQ_SUMMARY}|{star}"))
-
-
-def read_headerless(table: Table) -> Matrix | None:
-    """htseq-count writes no header: ids, any further attributes, then a column for each sample."""
-    cells = table.row(0)
-    if not cells[0] or not NUMERIC.fullmatch(cells[-1]) or plain_name(cells[0]) in ("gene", "id"):
-        return None
-    samples = [at for at, cell in enumerate(cells) if at and NUMERIC.fullmatch(cell)]
-    header, name = [""] * len(cells), sample_name(table.name)
-    for number, at in enumerate(samples, 1):
-        header[at] = name if len(samples) == 1 else f"{name}_{number}"
-    return Matrix(header, table, genes_in_rows=True, id_column=0)

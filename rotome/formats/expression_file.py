@@ -35,4 +35,4 @@ def _read(lines: Table) -> Matrix:
     genes = counts.without_summary(table)
     if not len(genes):
         raise InputError(f"{table.name} has no genes.")
-    return (len(genes) < len(table) and counts.read_headerless(genes)) or matrix.read(genes)
+    return matrix.read(genes, header_optional=len(genes) < len(table))

@@ -29,7 +29,7 @@ class Matrix:
     """Where the format itself keeps the class."""
 
 
-def read(table: Table) -> Matrix:
+def read(table: Table, *, header_optional: bool = False) -> Matrix:
     """Find the header below any titles and comments, allowing for R's, which is one cell short."""
     sample = table.spread()
     width = median_high(table.width(row) for row in sample[len(sample) // 2 :])
@@ -39,8 +39,8 @@ def read(table: Table) -> Matrix:
         if at and table.lines[at - 1].startswith("#") and table.width(at - 1) == width:
             header, body = table.row(at - 1), table[at:]
             header[0] = header[0].lstrip("# ")
-        elif width == 2:
-            return Matrix(["", sample_name(table.name)], table[at:])
+        elif width == 2 or header_optional:
+            return _headerless(table[at:], header)
         else:
             raise InputError(
                 f"{table.where(at)} holds numbers, where the header's names are expected. Add a "
@@ -62,6 +62,15 @@ def read(table: Table) -> Matrix:
     return Matrix(header, body, annotations={cells[0]: cells for cells in above if cells[0]})
 
 
+def _headerless(body: Table, first: list[str]) -> Matrix:
+    """As htseq-count writes it: ids, any further attributes, then a column for each sample."""
+    samples = [at for at, cell in enumerate(first) if at and NUMERIC.fullmatch(cell)] or [1]
+    header, name = [""] * len(first), sample_name(body.name)
+    for number, at in enumerate(samples, 1):
+        header[at] = name if len(samples) == 1 else f"{name}_{number}"
+    return Matrix(header, body, genes_in_rows=True, id_column=0)
+
+
 def sample_name(file_name: str) -> str:
     """The name of a file's only sample."""
     return re.sub(r"(?i)(\.(txt|tsv|csv|tab|sf|xlsx|counts?))?(\.gz)?$", "", file_name) or "sample"
@@ -72,26 +81,38 @@ def _header_row(table: Table, width: int) -> int:
     full = {
         row: table.row(row, min(_GLANCE, table.width(row)))
         for row in range(min(len(table), MOST_TITLES))
-        if table.width(row) >= width - 1 and not table.lines[row].startswith("#")
+        if _is_full(table, row, width)
     }
     first_data = next((row for row, cells in full.items() if _is_data(cells, width)), len(table))
     narrow = width <= 3  # so that a title or a "key, value" line is as wide as the table
     for row, cells in full.items():
         if row > first_data and (not narrow or any(map(NUMERIC.fullmatch, cells))):
             continue
-        if headings.ANY_ID.fullmatch(plain_name(cells[0])) and len(cells) > 1:
+        if len(cells) > 1 and _has_id_heading(cells):
             return row
-        distinct = all(cells[1:]) and len(set(cells)) == len(cells)
-        if distinct and not narrow and row < first_data:
+        if not narrow and row < first_data and all(cells[1:]) and len(set(cells)) == len(cells):
             return row
-    above = [row for row in full if row < first_data] or list(full) or [0]
-    unlabelled = [row for row in above if plain_name(table.row(row, 1)[0]) not in headings.LABELS]
-    return (unlabelled or above)[-1 if narrow else 0]
+    above = [row for row in full if row < first_data]
+    above = [row for row in above if plain_name(full[row][0]) not in headings.LABELS] or above
+    if not above:
+        return next(iter(full), 0)
+    return above[-1 if narrow and first_data < len(table) else 0]
+
+
+def _is_full(table: Table, row: int, width: int) -> bool:
+    """Whether a row has enough cells to be the header, and is no comment or title."""
+    line, filled = table.lines[row], table.width(row)
+    is_title = filled == 1 and (" " in line or table.separator in line)
+    return filled >= width - 1 and not line.startswith("#") and not is_title
+
+
+def _has_id_heading(cells: list[str]) -> bool:
+    return any(headings.ANY_ID.fullmatch(plain_name(cell)) for cell in cells[:2] + cells[-1:])
 
 
 def _is_data(cells: list[str], width: int) -> bool:
     """Whether a row is mostly numbers, with no heading to say that they are names."""
-    if not cells[0] or headings.ANY_ID.fullmatch(plain_name(cells[0])):
+    if not cells[0] or _has_id_heading(cells):
         return False
     glance = [*cells[1:_GLANCE], *cells[_GLANCE:][-1:]]
     if any(plain_name(cell) in headings.LABELS for cell in (cells[0], *glance)):

@@ -23,7 +23,7 @@ MISSING_WORDS = (
     *("#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!", "#nv", "#wert!"),
 )
 
-NUMERIC = re.compile(r"[-+\u2212]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*(?:[eE][-+]?\d+)?")
 _NUMBER_LIKE = r"^[-+(<>~]?\s*[.,'\x00]?\d[\d.,'\x00\s]*(?:[eE][-+]?\d+)?[-)%]?$"
 # 1,234.5 and 1,234,567 and 1 234 have one reading; 1,234 has two.
 _GROUPED = (
@@ -32,6 +32,7 @@ _GROUPED = (
 )
 _SAMPLE_CELLS = 200
 _CONVINCING_CELLS = 20
+_CONVINCING_ROWS = 3
 
 
 @dataclass
@@ -50,6 +51,8 @@ def read_numbers(table: Table, width: int, as_text: Sequence[int]) -> Numbers:
     values = np.empty((len(table), width), dtype=np.float32)
     kinds = np.zeros(values.shape, dtype=np.uint8)
     decimal_comma = _has_decimal_comma(table)
+    if not decimal_comma:
+        _refuse_thousands_points(table)
 
     def parse(rows: slice) -> list[pl.Series]:
         cells = _cells(table[rows], width)
@@ -132,3 +135,25 @@ def _has_decimal_comma(table: Table) -> bool:
         or not all(re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", cell) for cell in by_comma)
         or (len(by_comma) == len(cells) and len(set(cells)) >= _CONVINCING_CELLS)
     )
+
+
+def _refuse_thousands_points(table: Table) -> None:
+    """Counts such as 873 and 1.418, with nothing anywhere to show that the point is a decimal."""
+    mark = re.escape(table.separator)
+
+    def rows_with(cell: str, lines: pl.Series = table.lines) -> pl.Series:
+        return lines.str.contains(f"{mark} *-?(?:{cell}) *(?:{mark}|$)")
+
+    decimal = r"[0-9]{4}[0-9.]*|0?\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})"
+    sample = table.lines[table.spread()]
+    if rows_with(decimal, sample).any() or not rows_with("[1-9][0-9]{2}", sample).any():
+        return
+    grouped = rows_with(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+    if grouped.sum() >= _CONVINCING_ROWS and not rows_with(decimal).any():
+        row = grouped.arg_true()[0]
+        cell = next(c for c in table.row(row)[1:] if re.fullmatch(r"-?[0-9]+\.[0-9]{3}", c))
+        raise InputError(
+            f'{table.where(row)}: "{cell}" and its like stand among whole numbers, so the point '
+            "may separate thousands. Save the file with no thousands separators or, if these are "
+            "decimals, with four decimal places."
+        )

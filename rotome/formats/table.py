@@ -159,7 +159,7 @@ def split_cells(table: Table, quote: str = '"') -> Table:
 def _separator(table: Table, quote: str) -> str:
     sample = [line[:10_000] for line in table.lines[table.spread()]]
     sample = [line for line in sample if not line.startswith("#")] or sample
-    sample = [re.sub(f"{quote}[^{quote}]*{quote}", "x", line).strip(" ") for line in sample]
+    sample = [re.sub(f"{quote}[^{quote}]*{quote}", "x", line).strip() for line in sample]
     found = {mark: sum(mark in line for line in sample) for mark in "\t;,"}
     # The last line counts too, since titles may outnumber the rows of a small table.
     marks = [mark for mark in found if 2 * found[mark] >= len(sample) or mark in sample[-1]]

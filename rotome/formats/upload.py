@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,10 +50,11 @@ class Upload:
         return content
 
     def text(self) -> str:
-        """The content as text, each line ended by a line feed alone."""
+        """The content as text, with composed accents and a line feed at the end of each line."""
         text = UnicodeDammit(self.unpacked(), user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise InputError(f"{self.name} is a binary file, where a text file is expected.")
+        text = unicodedata.normalize("NFC", text)
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -67,5 +69,6 @@ def blame(field: str) -> Iterator[None]:
 
 
 def quoted(text: str, most: int = 60) -> str:
-    """A user's text, short enough for a message."""
-    return f'"{text}"' if len(text) <= most else f'"{text[:most]}..."'
+    """A user's text, short and printable enough for a message."""
+    shown = "".join(char if char.isprintable() else " " for char in text[:most])
+    return f'"{shown}"' if len(text) <= most else f'"{shown}..."'

@@ -58,7 +58,8 @@ def read(upload: Upload, separator: str, hidden: str) -> tuple[pl.Series, tuple[
             raise
         raise _damaged(upload) from error
 
-    cells = cells.str.replace_all(r"[\r\n\x00]+", " ").str.replace_all(separator, hidden)
+    cells = cells.str.normalize().str.replace_all(r"[\r\n\x00]+", " ")
+    cells = cells.str.replace_all(separator, hidden)
     by_row = np.arange(len(cells)).reshape(sheet.width, -1).T
     lines = cells.gather(by_row.ravel()).reshape(by_row.shape).arr.join(separator)
     note = f"{upload.name} has several sheets, and only {quoted(name)} was read."

@@ -42,10 +42,7 @@ class Directory:
     def __init__(self, proteins: Proteins) -> None:
         self._headers = dict.fromkeys(proteins.names, "") | proteins.headers
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._headers
-
-    def find(self, written: str) -> list[str]:
+    def find(self, written: str, *, any_case: bool = True) -> list[str]:
         """Names of the records that match `written`, which may join alternative ids."""
         if written in self._headers:
             return [written]
@@ -55,7 +52,7 @@ class Directory:
         # A database row with an accession means that protein, not its namesake in another species.
         if not found and not (len(ids) > 1 and any(map(_UNIPROT.fullmatch, forms))):
             found = [self._symbols[form] for form in forms if form in self._symbols]
-            if not found and len(ids) == 1:
+            if not found and len(ids) == 1 and any_case:
                 folded = (form.casefold() for form in forms)
                 found = [self._folded[form] for form in folded if form in self._folded]
         return next((names for names in found if len(names) == 1), found[0] if found else [])
@@ -68,10 +65,9 @@ class Directory:
                 yield self._accessions[form]
             elif (bare := _unversioned(form)) != form:
                 # Two different versions are two different sequences.
-                yield from filter(
-                    None,
-                    [[name for name in self._accessions.get(bare, ()) if bare in _forms(name)]],
-                )
+                names = [name for name in self._accessions.get(bare, ()) if bare in _forms(name)]
+                if names:
+                    yield names
 
     @cached_property
     def _accessions(self) -> dict[str, list[str]]:

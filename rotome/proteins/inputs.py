@@ -214,9 +214,9 @@ def _labels(rows: Interactions) -> dict[str, pl.Series]:
         if rows.doubt is None:
             rows.notes.append(f"{rows.source} has no label column: every pair is an interaction.")
     else:
-        labels = rows.label.str.to_lowercase().replace_strict(
-            pair_list.LABELS, default=None, return_dtype=pl.Int8
-        )
+        written = rows.label.unique()
+        values = pl.Series(map(pair_list.label_value, written), dtype=pl.Int8)
+        labels = rows.label.replace_strict(written, values, return_dtype=pl.Int8)
         if labels.has_nulls():
             row = labels.is_null().arg_true()[0]
             raise InputError(

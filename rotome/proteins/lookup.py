@@ -24,7 +24,8 @@ class ByName:
         self._positions = {name: position for position, name in enumerate(proteins.names)}
 
     def is_protein(self, cell: str) -> int:
-        return 2 if cell in self._directory else int(bool(self._directory.find(cell)))
+        find = self._directory.find
+        return 2 if find(cell, any_case=False) else int(bool(find(cell)))
 
     def position(self, written: str) -> int:
         if written in self._positions:

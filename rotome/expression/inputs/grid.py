@@ -72,6 +72,9 @@ class Grid:
         empty[unnamed] = (self._kinds[:, unnamed] == MISSING).all(axis=0)
         return unnamed, empty
 
+    def is_blank(self, row: int) -> bool:
+        return bool((self._kinds[row] == MISSING).all())
+
     def counts_rows(self) -> bool:
         """Whether the first column is a running number."""
         first = self._values[:, 0]

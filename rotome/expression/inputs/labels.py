@@ -1,6 +1,7 @@
 """Giving each sample its class: from the matrix itself, a CLS file or a sample sheet."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from rotome.formats.table import MAX_ANNOTATIONS, read_lines, split_cells
 from rotome.formats.upload import Upload, quoted
 
 _SHEET_LABELS = (*headings.LABELS, "group", "condition", "diagnosis", "phenotype")
+_NEVER_LABEL = re.compile(f"split|fold|batch|replicate|{headings.ANY_ID.pattern}")
 _NO_LABEL = ("", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "?")
 _FILE_ENDINGS = re.compile(r"(?:[._]?aligned\..*|(?:\.(?:sorted|markdup|bam|sam|cel|gz|txt))+)$")
 
@@ -80,9 +82,9 @@ class Sheet:
             )
         header, start = self._header(key, int(rows.min()), label)
         others = {name: at for at, name in reversed(list(enumerate(header))) if at != key}
-        others = {name: at for name, at in others.items() if any(self.columns[at][start:])}
+        others = {name: at for name, at in others.items() if any(self.columns[at])}
         chosen = find_label(list(others)[::-1], label, _SHEET_LABELS)
-        unsplit = [name for name in others if plain_name(name) != "split"]
+        unsplit = [name for name in others if not _NEVER_LABEL.fullmatch(plain_name(name))]
         if chosen is None and (label or len(unsplit) != 1):
             raise no_label(self.source, list(others)[::-1], label)
         classes = self.columns[others.pop(unsplit[0] if chosen is None else chosen)]
@@ -172,14 +174,20 @@ def no_label(source: str, names: Sequence[str], label: str | None) -> InputError
     )
 
 
+def _spelling(name: str) -> str:
+    """What two spellings of a class share. Short ones, such as AA and Aa, keep their case."""
+    name = unicodedata.normalize("NFKC", name).rstrip(".")
+    return name.casefold() if len(name) > 2 else name
+
+
 def set_labels(samples: Samples, labels: list[str]) -> None:
     """Label the samples, leave out those with no class, and spell each class one way."""
     spellings: dict[str, str] = {}
     for name, _ in Counter(labels).most_common():
-        usual = spellings.setdefault(name.casefold() if len(name) > 2 else name, name)
+        usual = spellings.setdefault(_spelling(name), name)
         if usual != name:
             samples.notes.append(f"The class {quoted(name)} was read as {quoted(usual)}.")
-    labels = [spellings[name.casefold() if len(name) > 2 else name] for name in labels]
+    labels = [spellings[_spelling(name)] for name in labels]
     kept = [at for at, name in enumerate(labels) if name not in _NO_LABEL]
     if not kept:
         raise InputError(f"No sample of {samples.source} has a class.")

@@ -225,7 +225,8 @@ class GenesInColumns(Layout):
     @cached_property
     def sample_ids(self) -> dict[int, str]:
         rows = np.flatnonzero(self._rows_above_totals(self._row_names))[self._first_sample :]
-        return {row: self._row_names[row] for row in rows.tolist()}
+        names = {row: self._row_names[row] for row in rows.tolist()}
+        return {row: name for row, name in names.items() if name or not self.grid.is_blank(row)}
 
     def _read(self, samples: IntArray) -> tuple[IntArray, FloatArray, list[str]]:
         grid = self.grid
