@@ -71,7 +71,7 @@ def _hits(path: Path) -> dict[int, IntArray]:
     """A prefilter result by query key, best first. Its offsets run through one file a thread."""
     parts = sorted(path.parent.glob(f"{path.name}.[0-9]*"), key=lambda part: int(part.suffix[1:]))
     data = b"".join(part.read_bytes() for part in parts or [path])
-    hits = {}
+    hits: dict[int, IntArray] = {}
     for line in path.with_suffix(".index").read_text().splitlines():
         key, start, size = map(int, line.split())
         rows = np.array(data[start : start + size - 1].split(), dtype=np.int64).reshape(-1, 3)
