@@ -6,6 +6,8 @@ from rotome.formats.matrix import Matrix
 from rotome.formats.table import MOST_TITLES, Table, read_lines, split_cells
 from rotome.formats.upload import Upload
 
+_SIGNATURE = "(?i)^ *#|accession|strand|tpm"  # in any line that starts one of the formats
+
 
 def read(upload: Upload) -> Matrix:
     found = _read(read_lines(upload))
@@ -27,7 +29,8 @@ def _read(lines: Table) -> Matrix:
     if lines.lines[0].startswith(">"):
         raise InputError(f"{lines.name} is a FASTA file, where expression values are expected.")
     table = split_cells(lines)
-    for row in range(min(len(table), MOST_TITLES)):
+    signed = table.lines[:MOST_TITLES].str.head(300).str.contains(_SIGNATURE)
+    for row in signed.arg_true():
         cells = table.row(row, min(table.width(row), 10))
         for kind in (gct, res, counts):
             if kind.matches(cells):

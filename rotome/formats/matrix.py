@@ -7,8 +7,7 @@ from statistics import median_high
 from rotome.errors import InputError
 from rotome.formats import headings
 from rotome.formats.headings import plain_name
-from rotome.formats.numbers import MISSING_WORDS, NUMERIC
-from rotome.formats.table import MOST_TITLES, Table
+from rotome.formats.table import MISSING_WORDS, MOST_TITLES, NUMERIC, Table
 
 _GLANCE = 50
 
@@ -78,25 +77,28 @@ def sample_name(file_name: str) -> str:
 
 def _header_row(table: Table, width: int) -> int:
     """The first full row that is plainly a header, or else the likeliest one."""
-    full = {
-        row: table.row(row, min(_GLANCE, table.width(row)))
-        for row in range(min(len(table), MOST_TITLES))
-        if _is_full(table, row, width)
-    }
-    first_data = next((row for row, cells in full.items() if _is_data(cells, width)), len(table))
     narrow = width <= 3  # so that a title or a "key, value" line is as wide as the table
-    for row, cells in full.items():
-        if row > first_data and (not narrow or any(map(NUMERIC.fullmatch, cells))):
+    above: list[int] = []
+    first_data = None
+    for row in range(min(len(table), MOST_TITLES)):
+        if not _is_full(table, row, width):
             continue
-        if len(cells) > 1 and _has_id_heading(cells):
+        cells = table.row(row, min(_GLANCE, table.width(row)))
+        if first_data is None and _is_data(cells, width):
+            first_data = row
+        if first_data is None:
+            distinct = all(cells[1:]) and len(set(cells)) == len(cells)
+            if (len(cells) > 1 and _has_id_heading(cells)) or (distinct and not narrow):
+                return row
+            above.append(row)
+        elif not narrow:
+            break
+        elif len(cells) > 1 and not any(map(NUMERIC.fullmatch, cells)) and _has_id_heading(cells):
             return row
-        if not narrow and row < first_data and all(cells[1:]) and len(set(cells)) == len(cells):
-            return row
-    above = [row for row in full if row < first_data]
-    above = [row for row in above if plain_name(full[row][0]) not in headings.LABELS] or above
+    above = [at for at in above if plain_name(table.row(at, 1)[0]) not in headings.LABELS] or above
     if not above:
-        return next(iter(full), 0)
-    return above[-1 if narrow and first_data < len(table) else 0]
+        return first_data or 0
+    return above[-1 if narrow and first_data is not None else 0]
 
 
 def _is_full(table: Table, row: int, width: int) -> bool:

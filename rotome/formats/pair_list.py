@@ -1,9 +1,10 @@
 """Lists of pairs: two columns that name proteins, with or without a header and other columns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, product
+from typing import Protocol
 
 from rotome.errors import InputError, TooLargeError, listing
 from rotome.formats import biogrid, mitab, string_db
@@ -26,8 +27,11 @@ _SIDE_B = re.compile(f"{_NOUN}*(?:b|2|y|second|prey|target|hit|to|right){_NOUN}*
 _LABEL_NAMES = ("label", "labels", "class", "interacts", "interaction", "interacting", "y")
 _MOST_SIDES = 20
 
-Finder = Callable[[str], int]
-"""How well a cell names a protein: 0 not at all, 1 but for letter case, 2 as written."""
+
+class Finder(Protocol):
+    """Whether a cell names a protein, or holds one."""
+
+    def __call__(self, cell: str, *, any_case: bool = True) -> bool: ...
 
 
 def read(upload: Upload, is_protein: Finder, *, sequences: bool, labelled: bool) -> Interactions:
@@ -101,11 +105,13 @@ def _header(top: list[list[str]], is_protein: Finder) -> tuple[int, list[str]]:
     """The first row of pairs, and the header above it if there is one."""
     for row, cells in enumerate(top):
         names = [plain_name(cell) for cell in cells]
-        known = [is_protein(cell) for cell in (cells if len(cells) > 1 else cells[0].split()[:1])]
         # Proteins may be called A and B, or ORF1 and ORF2.
-        if _named_sides(names) and (2 not in known or {"label", "split"} & set(names)):
+        if _named_sides(names) and (
+            {"label", "split"} & set(names)
+            or not any(is_protein(cell, any_case=False) for cell in cells)
+        ):
             return row + 1, cells
-        if any(known):
+        if any(map(is_protein, cells if len(cells) > 1 else cells[0].split()[:1])):
             break
     # Rows of unknown ids may lie above the first known one, and are for the caller to report.
     start = next((at for at in range(row) if not _is_wording(top[at])), row)

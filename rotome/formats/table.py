@@ -29,8 +29,15 @@ HIDDEN = "\0"
 """Stands for the separator inside a cell. Text that holds a NUL is refused as binary."""
 PADDING = " \t\xa0\u200b\u3000\ufeff"
 
-_BLOCK_BYTES = 1 << 20
+MISSING_WORDS = (
+    *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "?", "-", "--", "."),
+    *("#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!", "#nv", "#wert!"),
+)
+NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*(?:[eE][-+]?\d+)?")
+
+_BLOCK_BYTES = 1 << 21
 _SAMPLE_LINES = 50
+_LEADING_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -78,14 +85,25 @@ class Table:
     def columns(self, columns: Sequence[int]) -> list[pl.Series]:
         """Whole columns, with an empty text where a row ends early."""
         parts: list[list[pl.Series]] = [[pl.Series(dtype=pl.String)] for _ in columns]
+        leading = 0 <= max(columns, default=-1) < _LEADING_COLUMNS
         for rows in self.blocks():
-            cells = self.lines[rows].str.split(self.separator)
-            for part, column in zip(parts, columns, strict=True):
-                part.append(self.tidy(cells.list.get(column, null_on_oob=True).fill_null("")))
+            lines = self.lines[rows]
+            if leading:  # The rest of a matrix's row need not be split.
+                fields = lines.str.splitn(self.separator, max(columns) + 2).struct
+                found = [fields[column] for column in columns]
+            else:
+                cells = lines.str.split(self.separator).list
+                found = [cells.get(column, null_on_oob=True) for column in columns]
+            for part, texts in zip(parts, found, strict=True):
+                part.append(self._tidy(texts.fill_null("")))
         return [pl.concat(part) for part in parts]
 
-    def tidy(self, cells: pl.Series) -> pl.Series:
-        """Cells split from `lines`, as the user wrote them but for padding."""
+    def joined(self, rows: slice) -> bytes:
+        """These rows as UTF-8, each ended by a line feed."""
+        lines = self.lines[rows].append(pl.Series([""]))
+        return lines.str.join("\n").cast(pl.Binary).item()
+
+    def _tidy(self, cells: pl.Series) -> pl.Series:
         shown = cells.str.replace_all(HIDDEN, self.separator, literal=True)
         return shown.str.strip_chars(PADDING).alias("")
 

@@ -15,8 +15,11 @@ from bs4.dammit import UnicodeDammit
 from rotome.errors import InputError, TooLargeError
 
 MAX_UNPACKED_BYTES = 2 * 1024**3
-MAX_PACKING_RATIO = 300  # sparse counts reach about 100, and one repeated byte 1,000
+MAX_PACKING_RATIO = 200  # sparse counts reach about 100, and one repeated byte 1,000
 ALWAYS_UNPACKED_BYTES = 64 * 1024**2
+
+_USUAL_PACKING_RATIO = 20
+_CHUNK_BYTES = 1024**2
 
 
 def unpacking_limit(packed_bytes: int) -> int:
@@ -38,16 +41,23 @@ class Upload:
         if not self.data.startswith(b"\x1f\x8b"):
             return self.data
         limit = unpacking_limit(len(self.data))
+        content = io.BytesIO()
         try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(self.data)).read(limit + 1)
+            with gzip.GzipFile(fileobj=io.BytesIO(self.data)) as packed:
+                usual = min(limit, _USUAL_PACKING_RATIO * len(self.data) + _CHUNK_BYTES)
+                while content.tell() <= usual and content.write(packed.read(_CHUNK_BYTES)):
+                    pass
+                # The rest of an unusually dense file is measured before any of it is kept.
+                if (size := packed.seek(limit + 1)) > limit:
+                    raise TooLargeError(
+                        f"{self.name} unpacks to over {limit:,} bytes, the limit for a gzip file "
+                        "of its size. Split it, or send it unpacked."
+                    )
+                packed.seek(content.tell())
+                content.write(packed.read(size - content.tell()))
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{self.name}: the gzip file is damaged or cut short.") from error
-        if len(content) > limit:
-            raise TooLargeError(
-                f"{self.name} unpacks to over {limit:,} bytes, the limit for a gzip file of its "
-                "size. Split it, or send it unpacked."
-            )
-        return content
+        return content.getvalue()
 
     def text(self) -> str:
         """The content as text, with composed accents and a line feed at the end of each line."""

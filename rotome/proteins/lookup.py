@@ -23,9 +23,8 @@ class ByName:
         self._directory = Directory(proteins)
         self._positions = {name: position for position, name in enumerate(proteins.names)}
 
-    def is_protein(self, cell: str) -> int:
-        find = self._directory.find
-        return 2 if find(cell, any_case=False) else int(bool(find(cell)))
+    def is_protein(self, cell: str, *, any_case: bool = True) -> bool:
+        return bool(self._directory.find(cell, any_case=any_case))
 
     def position(self, written: str) -> int:
         if written in self._positions:
@@ -63,12 +62,12 @@ class BySequence:
         self.proteins = Proteins([], [])
         self._positions: dict[tuple[str, str, bool], int] = {}
 
-    def is_protein(self, cell: str) -> int:
+    def is_protein(self, cell: str, *, any_case: bool = True) -> bool:
         try:
             clean(cell)
         except InputError:
-            return 0
-        return 1 if len(cell) < 20 and not cell.isupper() else 2  # "SequenceOne" is a heading
+            return False
+        return any_case or cell.isupper() or len(cell) > 20  # "SequenceAlpha" is a heading
 
     def position(self, written: str) -> int:
         if not written:

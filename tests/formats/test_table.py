@@ -99,6 +99,11 @@ def test_a_gzip_bomb_is_refused_before_it_is_unpacked():
         rows(member * 100)
 
 
+def test_a_dense_gzip_file_within_the_limit_is_read_whole():
+    content = b"gene,0,0,0,0\n" * 500_000
+    assert Upload("t.gz", gzip.compress(content)).unpacked() == content
+
+
 def test_too_many_lines_or_cells_are_refused(monkeypatch):
     monkeypatch.setattr(table_module, "MAX_COLUMNS", 5)
     with pytest.raises(TooLargeError, match="line 1 has over 5 cells"):

@@ -3,8 +3,7 @@
 from rotome.errors import InputError
 from rotome.formats import headings
 from rotome.formats.headings import plain_name
-from rotome.formats.numbers import MISSING_WORDS
-from rotome.formats.table import MOST_TITLES, read_table
+from rotome.formats.table import MISSING_WORDS, MOST_TITLES, read_table
 from rotome.formats.upload import Upload, blame
 
 _MOST_COLUMNS = 200

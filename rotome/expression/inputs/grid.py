@@ -7,10 +7,11 @@ import polars as pl
 
 from rotome.arrays import BoolArray, FloatArray, IntArray
 from rotome.errors import InputError
+from rotome.expression.inputs.numbers import read_numbers
+from rotome.expression.inputs.scan import MISSING, MISWRITTEN, NUMBER, TEXT
 from rotome.formats import headings
 from rotome.formats.headings import are_named, plain_name
 from rotome.formats.matrix import Matrix
-from rotome.formats.numbers import MISSING, MISWRITTEN, NUMBER, TEXT, read_numbers
 from rotome.formats.upload import quoted
 
 _MOST_NAME_COLUMNS = 30
@@ -27,9 +28,8 @@ class Grid:
         header = pl.Series(self.header, dtype=pl.String)
         self.reserved = are_named(header, self.about_samples, headings.ABOUT_GENES.pattern)
         """Columns whose heading may mean, in one orientation, that they hold no measurements."""
-        kept = sorted({0, *np.flatnonzero(self.reserved)[:_MOST_NAME_COLUMNS].tolist()})
-        numbers = read_numbers(self.body, len(self.header), kept)
-        self._values, self._kinds, self._texts = numbers.values, numbers.kinds, numbers.texts
+        self._values, self._kinds = read_numbers(self.body, len(self.header))
+        self._texts: dict[int, pl.Series] = {}
         self.text_rows, self.text_columns = self._find_text()
 
     def _find_text(self) -> tuple[BoolArray, BoolArray]:

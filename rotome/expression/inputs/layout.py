@@ -15,8 +15,7 @@ from rotome.expression.inputs.limits import check_names, check_size
 from rotome.expression.samples import Samples
 from rotome.formats import headings
 from rotome.formats.headings import are_named, plain_name
-from rotome.formats.numbers import MISSING_WORDS
-from rotome.formats.table import MAX_ANNOTATIONS
+from rotome.formats.table import MAX_ANNOTATIONS, MISSING_WORDS
 from rotome.formats.upload import quoted
 
 _USUAL_ANNOTATIONS = (*headings.LABELS, "split")

@@ -8,6 +8,7 @@ from rotome.formats.upload import quoted
 
 MAX_SAMPLES = 100_000
 MAX_GENES = 2_000_000
+MAX_CELLS = 250_000_000
 MAX_NAME_LENGTH = 1_000
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from rotome.arrays import FloatArray
 from rotome.errors import InputError, TooLargeError
 from rotome.expression.inputs.genes import number_repeats
-from rotome.expression.inputs.limits import check_names, check_size
+from rotome.expression.inputs.limits import MAX_CELLS, check_names, check_size
 from rotome.expression.samples import Samples
-from rotome.formats.numbers import MAX_CELLS
 from rotome.formats.table import MAX_ANNOTATIONS
 from rotome.formats.upload import blame, quoted
 

@@ -1,17 +1,22 @@
+from types import SimpleNamespace
+
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rotome.errors import InputError
-from rotome.formats.numbers import MISSING, MISWRITTEN, TEXT, read_numbers
+from rotome.expression.inputs.numbers import _convert, read_numbers
+from rotome.expression.inputs.scan import MISSING, MISWRITTEN, TEXT
 from rotome.formats.table import read_table
 from rotome.formats.upload import Upload
 
 
 def parse(text):
     table = read_table(Upload("t", text.encode()))
-    return read_numbers(table, table.width(0), [0])
+    values, kinds = read_numbers(table, table.width(0))
+    return SimpleNamespace(values=values, kinds=kinds, texts=table.columns([0]))
 
 
 @pytest.mark.parametrize(
@@ -78,3 +83,17 @@ def test_rows_stay_in_order_across_blocks():
     found = parse("\n".join(f"g{a},{a},{b},{c}" for a, b, c in values.tolist()))
     assert (found.values[:, 1:] == values).all()
     assert found.texts[0][-1] == "g299997"
+
+
+CELLS = st.one_of(
+    st.text("00012789..-+eE naNAif", max_size=8),
+    st.from_regex(r"-?[0-9]{0,22}(\.0{0,25}[0-9]{0,22})?([eE][-+]?[0-9]{1,3})?", fullmatch=True),
+)
+
+
+@given(st.lists(CELLS, min_size=20, max_size=20))
+def test_the_kernel_agrees_with_the_general_conversion(cells):
+    found = parse(",".join(["g", "0.5", *cells, "1"]))
+    values, kinds = _convert(pl.Series(cells))
+    np.testing.assert_array_equal(found.values[0, 2:-1], values)
+    assert found.kinds[0, 2:-1].tolist() == kinds.tolist()
