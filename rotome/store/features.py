@@ -10,7 +10,8 @@ from rotome.store.tables import Now, features
 
 _WANTED = features.c.key.in_(bindparam("keys", expanding=True))
 # Use is recorded once a day, so that a hit is almost always a read alone.
-_GET = select(features.c.key, features.c.data, features.c.used_at < Now() - 86_400).where(_WANTED)
+_STALE = (features.c.used_at < Now() - 86_400).label("stale")
+_GET = select(features.c.key, features.c.data, _STALE).where(_WANTED)
 _HELD = select(features.c.key).where(_WANTED)
 
 
@@ -30,8 +31,8 @@ class SqlCache:
         found = {}
         for batch in _batches(keys):
             rows = self.database.rows(_GET, batch)
-            found.update({key: data for key, data, _ in rows})
-            if any(stale for *_, stale in rows):
+            found.update({row.key: row.data for row in rows})
+            if any(row.stale for row in rows):
                 with self.database.write() as connection:
                     connection.execute(update(features).where(_WANTED).values(used_at=Now()), batch)
         self.counts["feature_cache", "hit"] += len(found)

@@ -16,6 +16,8 @@ from rotome.store.tables import Now, jobs, parts, result_blocks
 QUICK = 0
 """The rank of a job that is one short part. Lower ranks are claimed first."""
 
+QUICK_SECONDS = 2
+
 Job = Row[Any]
 
 
@@ -110,7 +112,7 @@ def submit(
 
 def _part_rows(job_id: str, owner: str, stages: list[list[Part]]) -> list[dict[str, Any]]:
     seconds = sum(part.seconds for stage in stages for part in stage)
-    quick = seconds <= 2 and sum(map(len, stages)) == 1
+    quick = seconds <= QUICK_SECONDS and sum(map(len, stages)) == 1
     return [
         {
             "job_id": job_id,
@@ -147,11 +149,9 @@ def get(database: Database, owner: str, job_id: str, *, summary: bool = False) -
     return job
 
 
-def latest(database: Database, owner: str, before: int | None, limit: int) -> Sequence[Job]:
+def latest(database: Database, owner: str, before: int, limit: int) -> Sequence[Job]:
     """The owner's jobs, newest first, from below the serial number `before`."""
-    statement = select(*_STATE).where(jobs.c.owner == owner)
-    if before is not None:
-        statement = statement.where(jobs.c.serial < before)
+    statement = select(*_STATE).where(jobs.c.owner == owner, jobs.c.serial < before)
     return database.rows(statement.order_by(jobs.c.serial.desc()).limit(limit))
 
 

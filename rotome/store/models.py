@@ -8,13 +8,14 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
-from rotome.errors import ConflictError, NotFoundError, listing
+from rotome.errors import ConflictError, NotFoundError, TooLargeError, listing
 from rotome.model_file import ModelFile
 from rotome.paths import packaged
 from rotome.store.database import Database
 from rotome.store.tables import jobs, models
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+MAX_BYTES = 256 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ _FIND = select(models.c.checksum, models.c.card).where(_own(bindparam("user"), b
 def every(database: Database, owner: str) -> list[Entry]:
     own = select(models.c.name, models.c.checksum, models.c.card).where(models.c.owner == owner)
     entries = {name: _shipped(name) for name in _shipped_names()}
-    entries |= {row.name: Entry(*row) for row in database.rows(own.order_by(models.c.name))}
+    entries |= {
+        row.name: Entry(row.name, row.checksum, row.card)
+        for row in database.rows(own.order_by(models.c.name))
+    }
     return list(entries.values())
 
 
@@ -115,6 +119,8 @@ def check_free(database: Database, owner: str, name: str, overwrite: bool) -> No
 def write(connection: Connection, owner: str, model: NewModel) -> str:
     """Store the model and return its checksum."""
     data = model.file.to_bytes()
+    if len(data) > MAX_BYTES:
+        raise TooLargeError(f"The model is over {MAX_BYTES:,} bytes. Use fewer or smaller trees.")
     checksum = hashlib.sha256(data).hexdigest()
     if model.overwrite:
         connection.execute(delete(models).where(_own(owner, model.name)))

@@ -8,6 +8,7 @@ from sqlalchemy import Row, delete, select
 from rotome.store.database import Database
 from rotome.store.tables import Now, counters, nodes
 
+ANNOUNCE_SECONDS = 5
 REMEMBERED_SECONDS = 600
 """Jobs wait this long for a silent node that alone has their profile source."""
 
@@ -21,9 +22,13 @@ def announce(database: Database, node: str, sources: dict[str, Any]) -> None:
 
 
 def known_nodes(database: Database) -> Sequence[Row[Any]]:
-    """Each node's `sources` and seconds of `silence`, the latest heard first."""
+    """Each node's `id`, `sources` and seconds of `silence`, the latest heard first."""
     silence = (Now() - nodes.c.seen_at).label("silence")
-    return database.rows(select(nodes.c.sources, silence).order_by(nodes.c.seen_at.desc()))
+    return database.rows(select(nodes, silence).order_by(nodes.c.seen_at.desc()))
+
+
+def live_nodes(database: Database) -> list[str]:
+    return [node.id for node in known_nodes(database) if node.silence < 3 * ANNOUNCE_SECONDS]
 
 
 def add_counts(database: Database, counts: Mapping[tuple[str, str], float]) -> None:

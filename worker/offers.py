@@ -1,0 +1,97 @@
+"""Which profile sources and programs the workers have, and what to do about one that they lack."""
+
+import shutil
+import threading
+import time
+from typing import NamedTuple, get_args
+
+from rotome.errors import NotReadyError
+from rotome.proteins.profiles import SourceName
+from rotome.proteins.sources import fetch_weights, source_status
+from rotome.store import register
+from rotome.store.database import Database
+from worker.logs import log
+
+LANGUAGE_MODEL = "language-model"
+CLUSTERING = "clustering"
+_RETRY_SECONDS = 60
+
+
+class Offer(NamedTuple):
+    fingerprint: str | None
+    release: str | None
+    remedy: str | None
+    """None when the source is ready."""
+
+
+Offers = dict[str, Offer]
+
+
+def tag(name: str, fingerprint: str | None) -> str:
+    """What a part needs. It holds the fingerprint, so that a job never mixes two databases."""
+    return f"{name}:{fingerprint}"
+
+
+def tags(offers: Offers) -> set[str]:
+    return {
+        "",
+        *(tag(name, offer.fingerprint) for name, offer in offers.items() if not offer.remedy),
+    }
+
+
+def local_offers() -> Offers:
+    statuses = {name: source_status(name) for name in get_args(SourceName)}
+    offers = {name: Offer(s.fingerprint, s.release, s.remedy) for name, s in statuses.items()}
+    install = "Splitting by cluster needs MMseqs2 on a worker: `apt-get install mmseqs2`."
+    return offers | {CLUSTERING: Offer("", None, None if shutil.which("mmseqs") else install)}
+
+
+def _once_fetched(offers: Offers, remedy: str | None = None) -> Offers:
+    return offers | {LANGUAGE_MODEL: offers[LANGUAGE_MODEL]._replace(remedy=remedy)}
+
+
+def _registered(database: Database) -> list[Offers]:
+    return [
+        {name: Offer(**offer) for name, offer in node.sources.items()}
+        for node in register.known_nodes(database)
+    ]
+
+
+def registered_offers(database: Database) -> Offers:
+    """For each source, the offer of the node last heard from that has it ready."""
+    nodes = _registered(database)
+    if not nodes:  # The first worker has yet to start. It will fetch the weights when it does.
+        return _once_fetched(local_offers())
+    ready = {name: o for offers in nodes[::-1] for name, o in offers.items() if not o.remedy}
+    return nodes[0] | ready
+
+
+def unmet(database: Database, needs: str) -> str | None:
+    """Why no worker can take the parts with this tag; None if one can."""
+    if any(needs in tags(offers) for offers in _registered(database)):
+        return None
+    offer = registered_offers(database)[needs.partition(":")[0]]
+    return offer.remedy or "The workers' sequence database changed during the job. Submit it again."
+
+
+class WeightsFetch:
+    """Fetches the language model in the background. Jobs that need it wait in the queue."""
+
+    def __init__(self) -> None:
+        self._failure: str | None = None
+        threading.Thread(target=self._fetch, daemon=True).start()
+
+    def offers(self) -> Offers:
+        offers = local_offers()
+        return _once_fetched(offers, self._failure) if offers[LANGUAGE_MODEL].remedy else offers
+
+    def _fetch(self) -> None:
+        while True:
+            try:
+                fetch_weights()
+                self._failure = None
+            except (NotReadyError, OSError) as error:
+                if self._failure is None:
+                    log.warning(f"{error} Expression models work meanwhile.")
+                self._failure = str(error)
+            time.sleep(_RETRY_SECONDS)
