@@ -12,8 +12,9 @@ _QUANTIFIERS = {
     "estcounts": {"targetid", "efflength", "tpm"},
     "expectedcount": {"effectivelength", "tpm", "fpkm"},
 }
-_HTSEQ_SUMMARY = (
-    r"^(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)\b"
+_SUMMARY_ROW = (
+    "^(?:(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    "|N_(?:unmapped|multimapping|noFeature|ambiguous))[\t,; ]"
 )
 
 
@@ -41,11 +42,10 @@ def read(table: Table) -> Matrix:
 
 
 def without_summary(table: Table) -> Table:
-    """The table without the rows in which HTSeq counts the reads that belong to no gene."""
+    """The table without the rows in which HTSeq and STAR count reads that belong to no gene."""
     if table.row(0, 1) == ["N_unmapped"] and table.width(0) == 4:
         raise InputError(
             f"{table.name} is STAR's ReadsPerGene table, which has a column for each strandedness. "
             "Keep the gene ids and the column that fits your library."
         )
-    star = "^N_(?:unmapped|multimapping|noFeature|ambiguous)"
-    return table.without(table.lines.str.contains(f"{_HTSEQ_SUMMARY}|{star}"))
+    return table.without(table.lines.str.contains(_SUMMARY_ROW))

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from rotome.arrays import BoolArray
@@ -38,7 +39,12 @@ def plain_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell[:200].lower())
 
 
-def are_named(cells: pl.Series, *patterns: str) -> BoolArray:
-    """Whether the `plain_name` of each cell is one that a pattern describes."""
-    plain = cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")
-    return plain.str.contains(f"^(?:{'|'.join(patterns)})$").to_numpy(writable=True)
+def are_named(cells: pl.Series, pattern: str, own: str = "") -> BoolArray:
+    """Whether the `plain_name` of each cell fits one of these patterns, or is the user's `own`."""
+    found = np.zeros(len(cells), dtype=bool)
+    # Nearly every id has a digit, and no heading here has one but 0.
+    numbered = any(char.isdigit() for char in own)
+    asked = np.flatnonzero(numbered | ~cells.str.contains("[1-9]").to_numpy())
+    plain = cells.gather(asked).str.to_lowercase().str.replace_all(r"[\W_]+", "")
+    found[asked] = plain.str.contains(f"^(?:{pattern})$") | ((plain == own) & bool(own))
+    return found

@@ -35,9 +35,8 @@ MISSING_WORDS = (
 )
 NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*(?:[eE][-+]?\d+)?")
 
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 20
 _SAMPLE_LINES = 50
-_LEADING_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -84,28 +83,26 @@ class Table:
 
     def columns(self, columns: Sequence[int]) -> list[pl.Series]:
         """Whole columns, with an empty text where a row ends early."""
-        parts: list[list[pl.Series]] = [[pl.Series(dtype=pl.String)] for _ in columns]
-        leading = 0 <= max(columns, default=-1) < _LEADING_COLUMNS
+        if list(columns) == [0]:  # The rest of a matrix's row need not be looked at.
+            ends = self.lines.str.find(self.separator, literal=True).fill_null(MAX_LINE_BYTES)
+            starts = self.lines.str.head(ends)  # too long if not ASCII, since `find` counts bytes
+            return [self._tidy(starts.str.splitn(self.separator, 2).struct[0])]
+        parts = [[pl.Series(dtype=pl.String)] for _ in columns]
         for rows in self.blocks():
-            lines = self.lines[rows]
-            if leading:  # The rest of a matrix's row need not be split.
-                fields = lines.str.splitn(self.separator, max(columns) + 2).struct
-                found = [fields[column] for column in columns]
-            else:
-                cells = lines.str.split(self.separator).list
-                found = [cells.get(column, null_on_oob=True) for column in columns]
-            for part, texts in zip(parts, found, strict=True):
-                part.append(self._tidy(texts.fill_null("")))
+            cells = self.lines[rows].str.split(self.separator).list
+            for part, column in zip(parts, columns, strict=True):
+                part.append(self._tidy(cells.get(column, null_on_oob=True).fill_null("")))
         return [pl.concat(part) for part in parts]
 
-    def joined(self, rows: slice) -> bytes:
-        """These rows as UTF-8, each ended by a line feed."""
-        lines = self.lines[rows].append(pl.Series([""]))
+    def joined(self, rows: slice, margin: int) -> bytes:
+        """These rows as UTF-8, each ended by a line feed, and then `margin` more line feeds."""
+        lines = self.lines[rows].append(pl.Series(["\n" * margin]))
         return lines.str.join("\n").cast(pl.Binary).item()
 
     def _tidy(self, cells: pl.Series) -> pl.Series:
-        shown = cells.str.replace_all(HIDDEN, self.separator, literal=True)
-        return shown.str.strip_chars(PADDING).alias("")
+        if cells.str.contains(HIDDEN, literal=True).any():
+            cells = cells.str.replace_all(HIDDEN, self.separator, literal=True)
+        return cells.str.strip_chars(PADDING).alias("")
 
     def blocks(self) -> list[slice]:
         """Runs of rows that are small enough to split within the processor's cache."""
@@ -152,7 +149,7 @@ def _split_lines(name: str, text: str) -> pl.Series:
     while start < len(text):
         end = text.find("\n", start + _BLOCK_BYTES)
         end = len(text) if end < 0 else end
-        parts.append(pl.Series(text[start:end].split("\n")))
+        parts.append(pl.Series([text[start:end]]).str.split("\n").explode())
         count += len(parts[-1])
         if count > MAX_LINES:
             raise TooLargeError(f"{name} has over {MAX_LINES:,} lines. Split it.")
@@ -193,12 +190,16 @@ def _unquote(table: Table, quote: str) -> Table:
     has_quote = lines.str.contains(quote, literal=True)
     if not has_quote.any():
         return table
-    # Mostly the quotes guard nothing, and can simply go.
-    cell = f"(?: *{quote}[^{quote}{mark}]*{quote} *|[^{quote}{mark}]*)"
-    plain = has_quote & lines.str.contains(f"^{cell}(?:{mark}{cell})*$")
+    # Mostly the quotes guard nothing, and can simply go. R's own, around a row's name, are the
+    # quickest to tell.
+    plain = lines.str.contains(f"^{quote}[^{quote}{mark}]*{quote}{mark}")
+    plain &= lines.str.count_matches(quote, literal=True) == 2
     guarded = has_quote & ~plain
-    if guarded.any():
-        guarded &= lines.str.contains(f"(?:^|{mark}) *{quote}")
+    if len(others := guarded.arg_true()):
+        cell = f"(?: *{quote}[^{quote}{mark}]*{quote} *|[^{quote}{mark}]*)"
+        plain.scatter(others, lines[others].str.contains(f"^{cell}(?:{mark}{cell})*$"))
+        guarded.scatter(others, lines[others].str.contains(f"(?:^|{mark}) *{quote}"))
+        guarded &= ~plain
     if plain.any():
         stripped = [
             lines[rows].str.replace_all(quote, "", literal=True).zip_with(plain[rows], lines[rows])

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, get_args
 
+import numpy as np
+
 from rotome.errors import InputError, listing
 from rotome.expression.inputs.genes import count_genes
 from rotome.expression.inputs.grid import Grid
@@ -23,7 +25,9 @@ def read_samples(
     """Samples to classify, with all of the file's genes. The model's `genes` orient the file."""
     with blame("expression"):
         layouts = _layouts(Grid(expression_file.read(expression)), genes, orientation)
-        return _decide(_best(layouts, lambda layout: bool(_label_in(layout, None)))).samples()
+        samples = _decide(_best(layouts, lambda layout: bool(_label_in(layout, None)))).samples()
+    del layouts
+    return _compact(samples)
 
 
 def read_labelled(
@@ -39,6 +43,22 @@ def read_labelled(
     `label` names the column or row that holds them, and is "class" by default. The labels decide
     the orientation, unless the `genes` of a model under test do.
     """
+    return _compact(_labelled(expression, labels, label, orientation, genes))
+
+
+def _compact(samples: Samples) -> Samples:
+    """Copy the values out of the parsed matrix. By now the file's text has been let go."""
+    samples.values = np.ascontiguousarray(samples.values)
+    return samples
+
+
+def _labelled(
+    expression: Upload,
+    labels: Upload | None,
+    label: str | None,
+    orientation: Orientation | None,
+    genes: Sequence[str] | None,
+) -> Samples:
     with blame("labels"):
         given = None if labels is None else read_labels(labels)
     with blame("expression"):

@@ -21,12 +21,9 @@ class Grid:
     def __init__(self, matrix: Matrix, label: str | None = None) -> None:
         self.matrix, self.body, self.header = matrix, matrix.body, matrix.header
         self.source = matrix.body.name
-        self.about_samples = headings.ABOUT_SAMPLES.pattern
-        """Headings of the samples' annotations, the user's own for the label among them."""
-        if label and plain_name(label):
-            self.about_samples += "|" + plain_name(label)
-        header = pl.Series(self.header, dtype=pl.String)
-        self.reserved = are_named(header, self.about_samples, headings.ABOUT_GENES.pattern)
+        self.label = plain_name(label or "")
+        reserved = f"{headings.ABOUT_SAMPLES.pattern}|{headings.ABOUT_GENES.pattern}"
+        self.reserved = are_named(pl.Series(self.header, dtype=pl.String), reserved, self.label)
         """Columns whose heading may mean, in one orientation, that they hold no measurements."""
         self._values, self._kinds = read_numbers(self.body, len(self.header))
         self._texts: dict[int, pl.Series] = {}
@@ -47,11 +44,12 @@ class Grid:
         found = np.flatnonzero(self.text_columns | self.reserved)[:_MOST_NAME_COLUMNS]
         return {column: plain_name(self.header[column]) for column in found.tolist()}
 
-    def headed(self, pattern: str) -> BoolArray:
-        """Those reserved columns whose heading fits."""
+    def headed(self, pattern: re.Pattern[str], own: str = "") -> BoolArray:
+        """Those reserved columns whose heading fits, or is the user's `own`."""
         found = np.zeros_like(self.reserved)
         for column in np.flatnonzero(self.reserved).tolist():
-            found[column] = re.fullmatch(pattern, plain_name(self.header[column])) is not None
+            name = plain_name(self.header[column])
+            found[column] = name == own or pattern.fullmatch(name) is not None
         return found
 
     def columns(self, columns: list[int]) -> list[pl.Series]:

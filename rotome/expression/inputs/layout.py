@@ -57,7 +57,9 @@ class Layout(ABC):
     def samples(self) -> Samples:
         positions = np.array(list(self.sample_ids), dtype=np.intp)
         at, values, described = self._read(positions)
-        written = [self.features[gene] for gene in at.tolist()]
+        written = self.features
+        if len(at) < len(written):
+            written = [written[gene] for gene in at.tolist()]
         genes = number_repeats(written)
         found = Samples(self.grid.source, list(self.sample_ids.values()), genes, values)
         for name, cells in self._annotations(positions).items():
@@ -96,7 +98,7 @@ class Layout(ABC):
         return kept
 
     def _note_text(self, names: list[str], lines: str) -> None:
-        usual = ("", *_USUAL_ANNOTATIONS, plain_name(self.grid.matrix.label or ""))
+        usual = (*_USUAL_ANNOTATIONS, self.grid.label, plain_name(self.grid.matrix.label or ""), "")
         if names := [quoted(name) for name in names if plain_name(name) not in usual]:
             self.notes.append(f"These {lines} were read as text, not as values: {listing(names)}.")
 
@@ -126,7 +128,8 @@ class GenesInRows(Layout):
 
     @cached_property
     def annotated(self) -> BoolArray:
-        reserved = are_named(self.grid.column(self._id_column), self.grid.about_samples)
+        names = self.grid.column(self._id_column)
+        reserved = are_named(names, headings.ABOUT_SAMPLES.pattern, self.grid.label)
         return self._unless_wanted(self.grid.text_rows | reserved)
 
     def annotation_names(self) -> list[str]:
@@ -135,7 +138,7 @@ class GenesInRows(Layout):
     @cached_property
     def _other_columns(self) -> BoolArray:
         grid = self.grid
-        others = grid.text_columns | grid.headed(headings.ABOUT_GENES.pattern) | grid.unnamed()[1]
+        others = grid.text_columns | grid.headed(headings.ABOUT_GENES) | grid.unnamed()[1]
         others[self._id_column] = True
         return others
 
@@ -154,7 +157,7 @@ class GenesInRows(Layout):
             raise InputError(
                 f"{grid.source}: column {listing(nameless)} has values, but no sample name."
             )
-        values = np.ascontiguousarray(grid.values(rows, samples, self.features).T)
+        values = grid.values(rows, samples, self.features).T
 
         names = {at: name for at, name in grid.name_columns().items() if at != self._id_column}
         described = [at for at, name in names.items() if headings.DESCRIPTION.fullmatch(name)]
@@ -181,7 +184,7 @@ class GenesInColumns(Layout):
     @cached_property
     def annotated(self) -> BoolArray:
         grid = self.grid
-        annotated = grid.text_columns | grid.headed(grid.about_samples)
+        annotated = grid.text_columns | grid.headed(headings.ABOUT_SAMPLES, grid.label)
         # A running number would leak the samples' order, which often follows their class.
         annotated[0] |= grid.counts_rows() or bool(
             headings.ANY_ID.fullmatch(plain_name(grid.header[0]))
@@ -236,7 +239,7 @@ class GenesInColumns(Layout):
         check_size(grid.source, len(samples), len(columns))
         if nameless := [row for row, name in self.sample_ids.items() if not name]:
             raise InputError(f"{grid.body.where(nameless[0])}: the sample has no name.")
-        values = np.ascontiguousarray(grid.values(samples, columns, self._row_names))
+        values = grid.values(samples, columns, self._row_names)
         described: list[str] = []
         for row in range(self._first_sample):
             if headings.DESCRIPTION.fullmatch(plain_name(self._row_names[row])) and not described:

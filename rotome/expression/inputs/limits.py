@@ -22,7 +22,8 @@ def check_size(source: str, n_samples: int, n_genes: int) -> None:
 
 def check_names(samples: Samples) -> Samples:
     for names in samples.ids, samples.genes, samples.labels or [""]:
-        if len(longest := max(names, key=len)) > MAX_NAME_LENGTH:
+        if max(map(len, names)) > MAX_NAME_LENGTH:
+            longest = max(names, key=len)
             raise InputError(
                 f"{samples.source}: the name {quoted(longest)} has over {MAX_NAME_LENGTH:,} "
                 "characters. Shorten it."

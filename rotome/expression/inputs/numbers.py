@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError, TooLargeError
 from rotome.expression.inputs.limits import MAX_CELLS
-from rotome.expression.inputs.scan import MISSING, MISWRITTEN, NUMBER, TEXT, UNREAD, scan
+from rotome.expression.inputs.scan import MARGIN, MISSING, MISWRITTEN, NUMBER, TEXT, UNREAD, scan
 from rotome.formats.table import HIDDEN, MISSING_WORDS, NUMERIC, PADDING, Table
 
 _NUMBER_LIKE = r"^[-+(<>~]?\s*[.,'\x00]?\d[\d.,'\x00\s]*(?:[eE][-+]?\d+)?[-)%]?$"
@@ -36,7 +36,7 @@ def read_numbers(table: Table, width: int) -> tuple[FloatArray, NDArray[np.uint8
     point = _decimal_mark(table)
 
     def parse(rows: slice) -> None:
-        text = np.frombuffer(table.joined(rows), dtype=np.uint8)
+        text = np.frombuffer(table.joined(rows, MARGIN), dtype=np.uint8)
         unread = np.empty_like(text)
         size, ragged = scan(
             text, ord(table.separator), ord(point), values[rows], kinds[rows], unread
