@@ -48,7 +48,7 @@ def read_profiles(
     Given `proteins`, each must have a profile of exactly its sequence, whatever the file is called;
     other profiles are not used. Without, the files' own sequences and names are the proteins.
     """
-    with blame("profiles"):
+    with blame("pssms"):
         supplied = [profile for upload in uploads for profile in _profiles(upload)]
         if not supplied:
             names = listing([upload.name for upload in uploads]) or "the request"

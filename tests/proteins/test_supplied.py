@@ -99,7 +99,7 @@ def test_a_matrix_without_its_closing_lines_needs_its_sequence():
 def test_a_profile_that_cannot_be_trusted_is_refused(files, proteins, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         read_profiles(files, proteins and read_proteins(proteins))
-    assert refusal.value.field == "profiles"
+    assert refusal.value.field == "pssms"
 
 
 def test_an_alignment_of_the_query_alone_gives_blosum62_with_a_note():

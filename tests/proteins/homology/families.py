@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 
 import numpy as np
 import psutil
@@ -72,10 +71,3 @@ def programs_in(folder):
         for process in psutil.process_iter(["cwd"])
         if (process.info["cwd"] or "").startswith(str(folder))
     ]
-
-
-def eventually(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return result

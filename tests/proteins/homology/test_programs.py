@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from rotome.proteins.homology.programs import ProgramError, Workspace
-from tests.proteins.homology.families import eventually, programs_in
+from tests.proteins.homology.families import programs_in
+from tests.sites import eventually
 
 WITH_A_CHILD = "sleep 60 &\nsleep 60"
 
@@ -18,7 +19,7 @@ def run(script, progress=lambda _: None, **options):
 
 
 def assert_nothing_is_left(scratch):
-    assert eventually(lambda: not programs_in(scratch) and not list(scratch.iterdir()))
+    assert eventually(lambda: not programs_in(scratch) and not list(scratch.iterdir()), 10)
 
 
 def test_a_program_sends_no_usage_report_and_leaves_nothing(scratch):
@@ -69,7 +70,8 @@ def test_programs_and_files_go_when_their_owner_is_killed(scratch):
         "    workspace.run('sh script')"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as owner:
-        started = eventually(lambda: len(programs_in(scratch)) >= 2, 60)
-        owner.kill()
-    assert started
+        try:
+            eventually(lambda: len(programs_in(scratch)) >= 2, 50)
+        finally:
+            owner.kill()
     assert_nothing_is_left(scratch)

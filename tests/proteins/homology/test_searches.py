@@ -14,6 +14,7 @@ from rotome.proteins.homology.shortlist import choose
 from rotome.proteins.substitution import NO_HOMOLOGUE, substitution_rows
 from tests.proteins.homology import families
 from tests.proteins.homology.families import ANCESTORS, ORPHAN, needs_programs, relative
+from tests.sites import eventually
 
 SOURCES = ["search", "psiblast"]
 RARE = ANCESTORS[2][:50] + "BJOUXZ" + ANCESTORS[2][56:]
@@ -111,7 +112,7 @@ def test_cancelling_ends_the_programs(small_database, scratch, name):
     source = homology.open_source(name, threads=2)
     with pytest.raises(KeyboardInterrupt):
         list(source.encode(ANCESTORS * 2, cancel_once_a_search_has_begun))
-    assert families.eventually(lambda: not families.programs_in(scratch), 2)
+    assert eventually(lambda: not families.programs_in(scratch), 2)
     assert not list(scratch.iterdir())
 
 
