@@ -5,9 +5,7 @@ import re
 
 from rotome.errors import InputError
 from rotome.formats.matrix import Matrix
-from rotome.formats.table import MOST_TITLES, Table, split_cells
-
-_MOST_METADATA = 1_000
+from rotome.formats.table import MAX_ANNOTATIONS, MAX_TEXT_CELLS, MOST_TITLES, Table, split_cells
 
 
 def matches(lines: Table) -> bool:
@@ -36,8 +34,9 @@ def read(lines: Table) -> Matrix:
 def _annotations(metadata: Table, separator: str, width: int) -> dict[str, list[str]]:
     """`!Sample_title` as `title`, and a characteristic such as `tissue: liver` as `tissue`."""
     found: dict[str, list[str]] = {}
+    most = min(MAX_ANNOTATIONS, MAX_TEXT_CELLS // (width + 1))
     # A stray carriage return has broken some lines in two.
-    for line in re.split(r'\n(?="?!)', "\n".join(metadata.lines[: 10 * _MOST_METADATA])):
+    for line in re.split(r'\n(?="?!)', "\n".join(metadata.lines[: 10 * MAX_ANNOTATIONS])):
         if not line.lstrip('"').lower().startswith("!sample_"):
             continue
         key, *cells = _cells(line.replace("\n", " "), separator)
@@ -46,7 +45,7 @@ def _annotations(metadata: Table, separator: str, width: int) -> dict[str, list[
             name, colon, value = cell.partition(":")
             if not (key.lower().startswith("characteristics") and colon):
                 name, value = key, cell
-            if name.strip() not in found and len(found) < _MOST_METADATA:
+            if name.strip() not in found and len(found) < most:
                 found[name.strip()] = [""] * width
             if row := found.get(name.strip()):
                 row[column] = row[column] or value.strip()

@@ -24,12 +24,12 @@ SUMMARY = re.compile("(?:grand)?totals?|sum|mean|average")
 
 # What is no measurement, although it may be written in numbers.
 ABOUT_SAMPLES = re.compile(
-    "|".join((*LABELS, SAMPLE.pattern, SUBJECT.pattern, UNSPECIFIC.pattern))
+    "|".join((*LABELS, SAMPLE.pattern, SUBJECT.pattern, UNSPECIFIC.pattern, SUMMARY.pattern))
     + "|split|fold|batch|group|condition|diagnosis|phenotype|outcome|status|subtype|type|target"
     + "|response|treatment|tissue|replicate|age|sex|gender|stage|grade"
 )
 ABOUT_GENES = re.compile(
-    f"{GENE.pattern}|{UNSPECIFIC.pattern}"
+    f"{GENE.pattern}|{UNSPECIFIC.pattern}|{SUMMARY.pattern}"
     "|(?:gene)?description|chr|chrom|chromosome|start|end|strand|(?:gene|effective)?length"
 )
 

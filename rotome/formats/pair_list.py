@@ -37,7 +37,7 @@ class Finder(Protocol):
 def read(upload: Upload, is_protein: Finder, *, sequences: bool, labelled: bool) -> Interactions:
     """The pairs of a plain list, or of a STRING, BioGRID or MITAB file."""
     table = read_table(upload)
-    if table.lines[0].startswith(">") and len(table.row(len(table) - 1, 2)[1]) == 0:
+    if table.lines[0].startswith(">") and not table.lines[-1].startswith(">"):
         raise InputError(
             f"{upload.name} is a FASTA file, where a list of pairs is expected. "
             'Send it as "proteins": the two files may be swapped.'

@@ -22,6 +22,7 @@ MAX_LINES = 20_000_000
 MAX_COLUMNS = 2_000_000
 MAX_LINE_BYTES = 64 * 1024**2
 MAX_ANNOTATIONS = 1_000
+MAX_TEXT_CELLS = 10_000_000
 MOST_TITLES = 100
 """How far down a header may be."""
 
@@ -77,7 +78,7 @@ class Table:
 
     def named_rows(self, width: int) -> dict[str, list[str]]:
         """Rows of text by their first cell."""
-        if len(self) > MAX_ANNOTATIONS or len(self) * width > MAX_LINES:
+        if len(self) > MAX_ANNOTATIONS or len(self) * width > MAX_TEXT_CELLS:
             raise TooLargeError(f"{self.name} has too many rows of text, from {self.where(0)} on.")
         return {cells[0]: cells for row in range(len(self)) if (cells := self.row(row, width))[0]}
 

@@ -10,6 +10,8 @@ from rotome.formats.interactions import ALTERNATIVE
 from rotome.proteins.pairs import Proteins
 
 MAX_NAME_LENGTH = 1_000
+MOST_NAMESAKES = 50
+"""No more records than this are kept for one name, and a name with that many is ambiguous."""
 
 _DATABASES = frozenset(
     ("sp", "tr", "gi", "ref", "gb", "emb", "dbj", "pir", "prf", "pdb", "lcl", "gnl", "tpg", "")
@@ -46,11 +48,13 @@ class Directory:
         """Names of the records that match `written`, which may join alternative ids."""
         if written in self._headers:
             return [written]
-        ids = [name for name in written.split(ALTERNATIVE) if name not in ("", "-")]
+        ids = [name for name in written.split(ALTERNATIVE, 1_000) if name not in ("", "-")]
         forms = [form for name in ids for form in _forms(name)]
         found = list(self._matches(forms))
         # A database row with an accession means that protein, not its namesake in another species.
-        if not found and not (len(ids) > 1 and any(map(_UNIPROT.fullmatch, forms))):
+        if not found and not (
+            len(ids) > 1 and any(_UNIPROT.fullmatch(form.split("-")[0]) for form in forms)
+        ):
             found = [self._symbols[form] for form in forms if form in self._symbols]
             if not found and len(ids) == 1 and any_case:
                 folded = (form.casefold() for form in forms)
@@ -87,7 +91,8 @@ class Directory:
         index = defaultdict(list)
         for name, header in self._headers.items():
             for alias in set(aliases(name, header[:_MOST_HEADER])):
-                index[alias].append(name)
+                if len(index[alias]) < MOST_NAMESAKES:
+                    index[alias].append(name)
         return index
 
 

@@ -153,7 +153,7 @@ def _evidence_only(rows: Interactions, doubt: pl.Series) -> Interactions:
 def _resolve(
     rows: Interactions, lookup: ByName | BySequence, labelled: bool, on_invalid: OnInvalid
 ) -> Pairs:
-    positions, problems = _positions(rows, lookup)
+    positions, problems = _positions(rows, lookup, on_invalid)
     a, b, notes, skipped = rows.a, rows.b, rows.notes, []
     extra = _labels(rows) if labelled else {}
     if problems:
@@ -185,7 +185,9 @@ def _resolve(
     return Pairs(subset, pl.DataFrame(columns), notes, skipped)
 
 
-def _positions(rows: Interactions, lookup: ByName | BySequence) -> tuple[IntArray, dict[int, str]]:
+def _positions(
+    rows: Interactions, lookup: ByName | BySequence, on_invalid: OnInvalid
+) -> tuple[IntArray, dict[int, str]]:
     """Positions in `lookup.proteins`, shape (2, n_pairs). A negative one is a key of a problem."""
     positions = np.empty((len(rows.a), 2), dtype=np.int32)
     known: dict[str, int] = {}
@@ -203,6 +205,8 @@ def _positions(rows: Interactions, lookup: ByName | BySequence) -> tuple[IntArra
                     known[cell] = -1 - len(problems)
                     problems[known[cell]] = f"{rows.where(start + at // 2)}: {error}."
             block[at] = known[cell]
+        if on_invalid == "refuse" and len(problems) > _BLOCK_PAIRS // 2:  # the wrong file, surely
+            raise _refusal(list(problems.values()), "or more proteins", can_skip=True)
         if len(known) > MAX_PROTEINS:
             raise TooLargeError(f"{rows.source} names over {MAX_PROTEINS:,} proteins. Split it.")
     return positions.T, problems

@@ -10,7 +10,7 @@ from rotome.arrays import IntArray
 from rotome.errors import InputError, listing
 from rotome.formats.interactions import ALTERNATIVE
 from rotome.formats.upload import quoted
-from rotome.proteins.identifiers import Directory, check_name, first_word
+from rotome.proteins.identifiers import MOST_NAMESAKES, Directory, check_name, first_word
 from rotome.proteins.pairs import Proteins
 from rotome.proteins.sequences import clean, split_header
 
@@ -40,7 +40,8 @@ class ByName:
                 f"{quoted(self.proteins.names[0])}"
             )
         positions = [self._positions.get(name, -1) for name in names]
-        if len({at >= 0 and self.proteins.sequences[at] for at in positions}) > 1:
+        sequences = {self.proteins.sequences[at] if at >= 0 else None for at in positions}
+        if len(sequences) > 1 or len(names) == MOST_NAMESAKES:
             raise InputError(
                 f"protein {quoted(shown)} is ambiguous in {self._source}: name one of "
                 f"{listing(names)}"

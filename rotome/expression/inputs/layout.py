@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -87,16 +88,6 @@ class Layout(ABC):
                 annotated[at] = name not in exact if reserved else name.casefold() not in loose
         return annotated
 
-    def _rows_above_totals(self, names: list[str]) -> BoolArray:
-        """All rows but the totals that a spreadsheet's user may have added at the bottom."""
-        kept = np.ones(len(names), dtype=bool)
-        for row in range(len(names) - 1, max(len(names) - 4, 0), -1):
-            if not headings.SUMMARY.fullmatch(plain_name(names[row])) or names[row] in self.wanted:
-                break
-            kept[row] = False
-            self.notes.append(f"Left out {self.grid.body.where(row)}, which sums up the others.")
-        return kept
-
     def _note_text(self, names: list[str], lines: str) -> None:
         usual = (*_USUAL_ANNOTATIONS, self.grid.label, plain_name(self.grid.matrix.label or ""), "")
         if names := [quoted(name) for name in names if plain_name(name) not in usual]:
@@ -148,7 +139,7 @@ class GenesInRows(Layout):
 
     def _read(self, samples: IntArray) -> tuple[IntArray, FloatArray, list[str]]:
         grid = self.grid
-        is_gene = ~self.annotated & self._rows_above_totals(self.features)
+        is_gene = ~self.annotated
         if (unnamed := is_gene & (grid.column(self._id_column) == "").to_numpy()).any():
             self.notes.append(f"Left out {unnamed.sum():,} rows with no gene id.")
         rows = np.flatnonzero(is_gene & ~unnamed)
@@ -226,8 +217,13 @@ class GenesInColumns(Layout):
 
     @cached_property
     def sample_ids(self) -> dict[int, str]:
-        rows = np.flatnonzero(self._rows_above_totals(self._row_names))[self._first_sample :]
-        names = {row: self._row_names[row] for row in rows.tolist()}
+        names = dict(islice(enumerate(self._row_names), self._first_sample, None))
+        for row in list(names)[:-4:-1]:  # where a spreadsheet's user may have added totals
+            if headings.SUMMARY.fullmatch(plain_name(names[row])):
+                self.notes.append(
+                    f"Left out {self.grid.body.where(row)}, which sums up the others."
+                )
+                del names[row]
         return {row: name for row, name in names.items() if name or not self.grid.is_blank(row)}
 
     def _read(self, samples: IntArray) -> tuple[IntArray, FloatArray, list[str]]:

@@ -49,6 +49,7 @@ def reverse_columns(text):
         lambda text: text.replace("\n", ",\n"),
         lambda text: add_column(text, "", "012", first=True),  # pandas' index
         lambda text: add_column(text, "remark", ["ok", "", "see 2"]),
+        lambda text: add_column(text, "Total", "789"),
         lambda text: text.replace("TP53", "Tp53"),
     ],
 )
