@@ -81,7 +81,9 @@ def samples(name: str, splits: list[str] | None = None) -> Samples:
 
 
 def pairs(names: list[str], splits: list[str] | None = None) -> Pairs:
-    tables, known, sequences = [], [], []
+    tables = []
+    known: list[str] = []
+    sequences: list[str] = []
     for name in names:
         files = (Upload.of(data_path(name) / f) for f in ("pairs.tsv.gz", "proteins.fasta.gz"))
         read = read_pairs(*files, labelled=True)

@@ -13,6 +13,12 @@ _EXACT_NEGATIVES = 1000
 """Every one of this many best-scoring negatives is kept; below them, ranks 0.1% apart."""
 _LEAST_SLOPE = 1e-3
 """In log odds for each standard deviation of the scores. Above 0, so that order is kept."""
+_LEAST_VOTE_SLOPE = 0.5
+"""Lets the votes decide between classes of like size, and moves a probability by 0.12 at most.
+
+With 0, votes would count only on data where they happened to score well in cross-validation,
+which lifts the reported accuracy of a model with no skill by about two points.
+"""
 _DAMAGED = "The model file is damaged: its calibration is malformed."
 
 
@@ -85,7 +91,7 @@ class PairCalibration:
 
 @dataclass(frozen=True)
 class ClassCalibration:
-    """softmax(slope * votes + offsets). Without skill the slope is 0, leaving the class shares."""
+    """softmax(slope * votes + offsets). Without skill, that is about the class shares."""
 
     slope: float
     offsets: FloatArray
@@ -97,7 +103,8 @@ class ClassCalibration:
         A sample that was held out r times should weigh 1 / r each time.
         """
         weights = np.ones(len(labels)) if weights is None else weights
-        return cls(*_fit_softmax(np.asarray(votes, np.float64), np.asarray(labels), weights, 0.0))
+        votes, labels = np.asarray(votes, np.float64), np.asarray(labels)
+        return cls(*_fit_softmax(votes, labels, weights, _LEAST_VOTE_SLOPE))
 
     def probabilities(self, votes: FloatArray) -> FloatArray:
         """float64, shape (n, n_classes)."""

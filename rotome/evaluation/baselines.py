@@ -4,7 +4,7 @@ import numpy as np
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.evaluation.labelled import Labelled
-from rotome.evaluation.metrics import Scored
+from rotome.evaluation.metrics import Scored, areas
 
 
 def largest_class(rows: Labelled, tests: list[IntArray]) -> list[Scored]:
@@ -26,12 +26,23 @@ def label_counting(rows: Labelled, test: IntArray, counts: IntArray) -> Scored:
 
     Proteins that were never seen give even odds, and even odds give the commoner label.
     """
-    totals = counts.sum(axis=(0, 1)) + 1
-    seen = counts[rows.ends[test], [0, 1]] * (totals.mean() / totals) + 0.5
-    log_odds = np.log(seen[..., 1] / seen[..., 0]).sum(axis=1)
+    log_odds = _log_odds(counts[rows.ends[test], [0, 1]], counts.sum(axis=(0, 1)) + 1)
     lean = 1e-9 if rows.counts[1] > rows.counts[0] else -1e-9
     probability = 1 / (1 + np.exp(-log_odds - lean))
     return Scored(test, rows.labels[test], both_classes(log_odds, 0), both_classes(probability, 1))
+
+
+def popularity_auroc(rows: Labelled) -> float:
+    """How well the labels of a pair's proteins in all other pairs tell its own."""
+    counts = label_counts(rows, np.arange(len(rows.labels))).sum(axis=1)
+    others = counts[rows.ends] - np.eye(2)[rows.labels][:, None]
+    return areas(_log_odds(others, rows.counts), rows.labels == 1)[0]
+
+
+def _log_odds(seen: FloatArray | IntArray, totals: IntArray) -> FloatArray:
+    """From counts by pair, protein and label, with the two labels weighted alike."""
+    weighted = seen * (totals.mean() / totals) + 0.5
+    return np.log(weighted[..., 1] / weighted[..., 0]).sum(axis=1)
 
 
 def both_classes(values: FloatArray, total: float) -> FloatArray:

@@ -30,10 +30,11 @@ def curves(rows: Labelled, trials: Sequence["Trial"], baseline: "Trial") -> dict
         "diversity": [
             {
                 "name": trial.name,
+                "number": number,
                 "centroid": trial.details["kappa_error"],
                 "points": _thinned(np.vstack(trial.diversity), _MOST_MEMBER_PAIRS).round(3),
             }
-            for trial in trials
+            for number, trial in enumerate(trials)
             if trial.diversity
         ],
     }

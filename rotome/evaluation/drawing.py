@@ -15,9 +15,9 @@ from rotome.evaluation.metrics import NAMES
 
 Data = dict[str, Any]
 
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31"]
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#8c6d31"]
 _GREY = "#777777"
-_MOST_GENES = 30
+_MOST_GENES = 20
 _ONE_AT_A_TIME = threading.Lock()
 """matplotlib's font and layout caches are shared between figures."""
 
@@ -170,10 +170,11 @@ def _kappa_error(figure: Figure, data: Data) -> None:
     axes = figure.add_subplot(
         title="Kappa and error", xlabel="Kappa", ylabel="Mean error of the two"
     )
-    for i, ensemble in enumerate(data["diversity"]):
+    for ensemble in data["diversity"]:
         kappa, error = np.transpose(ensemble["points"])
-        axes.scatter(kappa, error, 7, _colour(i), alpha=0.25, linewidths=0)
-        _centroid(axes, ensemble, _colour(i), _label(ensemble["name"]))
+        colour, few = _colour(ensemble["number"]), len(kappa) < 300
+        axes.scatter(kappa, error, 14 if few else 7, colour, alpha=0.5 if few else 0.25, lw=0)
+        _centroid(axes, ensemble, colour, _label(ensemble["name"]))
     axes.legend(title="Centroids", fontsize=8, title_fontsize=8, loc="upper right")
 
 
@@ -188,7 +189,8 @@ def _kappa_error_density(figure: Figure, data: Data) -> None:
     bounds = np.column_stack([points.min(axis=0) - margin, points.max(axis=0) + margin])
     grid = figure.subplots(lines, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, ensemble in zip(grid, ensembles, strict=False):
-        counts, x, y = np.histogram2d(*np.transpose(ensemble["points"]), bins=60, range=bounds)
+        kappa, error = np.transpose(ensemble["points"])
+        counts, x, y = np.histogram2d(kappa, error, bins=60, range=bounds)
         density = gaussian_filter(counts.T, 2)
         levels = np.linspace(0.04, 1, 9) * density.max()
         shades = colormaps["Blues"](np.linspace(0.15, 1, 8))
@@ -208,13 +210,15 @@ def _kappa_error_density(figure: Figure, data: Data) -> None:
 
 def _genes(figure: Figure, data: Data) -> None:
     genes = data["report"]["selected_genes"][:_MOST_GENES]
-    figure.set_size_inches(5.6, 1.4 + 0.17 * len(genes))
-    axes = figure.add_subplot(
-        title="Genes selected most often", xlabel="Share of folds", xlim=(0, 1)
-    )
+    figure.set_size_inches(5.6, 2.6 + 0.16 * len(genes))
+    axes, below = figure.subplots(2, sharex=True, height_ratios=[len(genes) + 1, 9])
+    axes.set(title="Genes selected most often", xlim=(0, 1.02))
     axes.barh(range(len(genes)), [gene["share_of_folds"] for gene in genes], color=_colour(0))
     axes.set_yticks(range(len(genes)), [_label(gene["gene"]) for gene in genes], fontsize=8)
     axes.set_ylim(len(genes) - 0.4, -0.6)
+    at_least = np.cumsum(data["report"]["genes_by_folds"][::-1])[::-1]
+    below.stairs(at_least, np.linspace(0, 1, len(at_least) + 1), fill=True, color=_GREY)
+    below.set(xlabel="Share of folds", ylabel="Genes selected\nat least so often")
 
 
 _PLOTS = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -40,7 +41,7 @@ class Labelled:
     """Numbered from 0. Rows of one group are never on both sides of a split."""
     ends: IntArray
     """Shape (n, 2): a pair's proteins, each the first with its sequence. Empty for samples."""
-    split: list[str | None] | None
+    split: Sequence[str | None] | None
     summary: dict[str, Any]
     """The set's size and what cleaning did, for the report."""
     notes: list[str] = field(default_factory=list)

@@ -59,7 +59,7 @@ def _influence(folds: Sequence[Scored], n_rows: int) -> FloatArray:
         below = sum(np.searchsorted(others, scores[own], side) for side in ("left", "right"))
         placement = np.asarray(below) / (2 * len(others)) * (1 if label else -1)
         influence[own] = (placement - placement.mean()) / own.sum()
-    return np.bincount(pooled.rows, influence, n_rows)
+    return np.bincount(pooled.rows, influence, n_rows).astype(np.float64)
 
 
 def normal_test(difference: float, error: float) -> float:

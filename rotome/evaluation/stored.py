@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotome.arrays import FloatArray
+from rotome.arrays import BoolArray, FloatArray
 from rotome.errors import InputError, listing
 from rotome.evaluation import baselines, splits
 from rotome.evaluation.baselines import both_classes
@@ -27,6 +27,7 @@ def check(file: ModelFile, data: Samples | Pairs, options: EvaluateOptions) -> L
     """The cleaned rows. Raises InputError, quickly, if `assess` would."""
     refused = [n for n in ("recipe", "recipes", "folds", "repeats") if getattr(options, n)]
     refused += ["protocol"] * (options.protocol not in (None, "split"))
+    refused += ["calibrate"] * (not options.calibrate)
     if refused:
         raise InputError(
             f"A stored model is tested as it is, so {listing(refused)} cannot apply. Leave that"
@@ -79,7 +80,7 @@ def assess(
         rates = calibration.false_positive_rate(scores)
         trial.details["calls"] = [_calls(rates <= most, labels == 1, most) for most in _RATES]
         counts = training_counts(file, data.proteins.sequences)
-        seen = None if counts is None else counts.any(axis=(1, 2))[rows.ends[test]].any(axis=1)
+        seen = None if counts is None else counts[rows.ends[test]].sum(axis=(1, 2, 3)) > 0
         counts = np.zeros((len(summaries), 2, 2), int) if counts is None else counts
         baseline = Trial("label counting", {}, [baselines.label_counting(rows, test, counts)])
         overlap = "pairs hold a protein that the model was trained on"
@@ -114,7 +115,7 @@ def assess(
     return outcome
 
 
-def _calls(called: np.ndarray, truth: np.ndarray, most: float) -> dict[str, float | None]:
+def _calls(called: BoolArray, truth: BoolArray, most: float) -> dict[str, float | None]:
     """How `interacts` fares at one setting of `max_false_positive_rate`."""
     asked = {
         "sensitivity": called[truth],

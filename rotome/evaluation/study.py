@@ -11,6 +11,7 @@ import safetensors.numpy
 from rotome.arrays import Arrays, FloatArray, IntArray
 from rotome.evaluation import baselines
 from rotome.evaluation.candidates import Candidate
+from rotome.evaluation.caveats import caveats
 from rotome.evaluation.learners import Fitted, PairLearner, SampleLearner
 from rotome.evaluation.metrics import Scored, kappa_error
 from rotome.evaluation.options import EvaluateOptions
@@ -28,10 +29,6 @@ _DIVERSITY_ROWS = 2000
 _DIVERSITY_MEMBERS = 100
 _DIVERSITY_POINTS = 1000
 _REPORTED_GENES = 50
-_SEEN_PROTEINS = (
-    "Test pairs hold proteins that were in training, so these figures, and the probabilities and"
-    " false-positive rates of a model trained so, overstate how well new proteins are predicted."
-)
 
 
 class Study:
@@ -79,9 +76,8 @@ class Study:
             [fits[c, f] for f in range(len(self.folds))] for c in range(len(plan.candidates))
         ]
         trials = list(map(self._trial, plan.candidates, by_candidate))
-        outcome = write_report(
-            self.rows, plan.protocol, trials, self._baseline(), self._notes(trials)
-        )
+        notes = caveats(self.rows, plan.protocol.name, self.folds[0], trials)
+        outcome = write_report(self.rows, plan.protocol, trials, self._baseline(), notes)
         if plan.training:
             # The test rows of a given split stay out of the calibration too.
             held_out = self._scored(by_candidate[0])[plan.protocol.name == "split" :]
@@ -196,31 +192,6 @@ class Study:
         ]
         return Trial("label counting", {}, counted)
 
-    def _notes(self, trials: list[Trial]) -> list[str]:
-        rows, name, notes = self.rows, self.plan.protocol.name, []
-        if rows.split is not None and name != "split":
-            notes.append('The split column was not used. The protocol "split" follows it.')
-        if self.plan.kind == "pairs":
-            first = self.folds[0]
-            if np.isin(rows.ends[first.test], rows.ends[first.train]).any():
-                notes.append(_SEEN_PROTEINS)
-            elif name != "split" and (n := (rows.ends[:, 0] == rows.ends[:, 1]).sum()):
-                notes.append(f"Pairs of a protein with itself, trained on but not tested: {n:,}.")
-        elif name == "split":
-            first = self.folds[0]
-            if n := np.isin(rows.groups[first.test], rows.groups[first.train]).sum():
-                notes.append(
-                    f"Test samples that share a group or their values with training: {n:,}."
-                    " The figures overstate how well new samples are predicted."
-                )
-        for trial in trials:
-            if n := trial.details.get("folds_without_genes"):
-                notes.append(
-                    f"In {n} of {len(trial.folds)} folds, {trial.name} selected no gene and"
-                    " predicted the class shares."
-                )
-        return notes
-
 
 def _gene_details(samples: Samples, selections: list[IntArray]) -> dict[str, Any]:
     """How often each gene was selected. Of those equally often, the better ranked come first."""
@@ -231,6 +202,7 @@ def _gene_details(samples: Samples, selections: list[IntArray]) -> dict[str, Any
     return {
         "genes_per_fold": len(genes) / len(selections),
         "folds_without_genes": sum(not len(selection) for selection in selections),
+        "genes_by_folds": np.bincount(times, minlength=len(selections) + 1)[1:],
         "selected_genes": [
             {"gene": samples.genes[g], "share_of_folds": times[g] / len(selections)} for g in best
         ],
