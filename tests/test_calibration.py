@@ -53,8 +53,9 @@ def test_confident_votes_without_skill_become_the_class_shares():
     rng = np.random.default_rng(0)
     labels = np.repeat([0, 1, 2], [120, 60, 20])
     votes = rng.dirichlet([0.2] * 3, size=200)
-    probabilities = ClassCalibration.fit(votes, labels).probabilities(np.eye(3))
-    assert probabilities == pytest.approx(np.tile([0.6, 0.3, 0.1], (3, 1)), abs=0.1)
+    gaps = np.abs(ClassCalibration.fit(votes, labels).probabilities(votes) - [0.6, 0.3, 0.1])
+    assert gaps.mean() < 0.05
+    assert gaps.max() < 0.125
 
 
 def test_a_few_perfect_votes_do_not_give_certainty():
