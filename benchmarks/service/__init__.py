@@ -1,0 +1,1 @@
+"""The service beside plain FastAPI and Celery, and under load and faults."""
