@@ -88,7 +88,7 @@ class Directory:
         )
 
     def _index(self, aliases: Callable[[str, str], Iterable[str]]) -> dict[str, list[str]]:
-        index = defaultdict(list)
+        index: dict[str, list[str]] = defaultdict(list)
         for name, header in self._headers.items():
             for alias in set(aliases(name, header[:_MOST_HEADER])):
                 if len(index[alias]) < MOST_NAMESAKES:
