@@ -7,8 +7,8 @@ import polars as pl
 
 from rotome.arrays import BoolArray, FloatArray, IntArray
 from rotome.errors import InputError
+from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, NUMBER, TEXT
 from rotome.expression.inputs.numbers import read_numbers
-from rotome.expression.inputs.scan import MISSING, MISWRITTEN, NUMBER, TEXT
 from rotome.formats import headings
 from rotome.formats.headings import are_named, plain_name
 from rotome.formats.matrix import Matrix

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError, TooLargeError
+from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, NUMBER, TEXT, UNREAD
 from rotome.expression.inputs.limits import MAX_CELLS
-from rotome.expression.inputs.scan import MARGIN, MISSING, MISWRITTEN, NUMBER, TEXT, UNREAD, scan
 from rotome.formats.table import HIDDEN, MISSING_WORDS, NUMERIC, PADDING, Table
 
 _NUMBER_LIKE = r"^[-+(<>~]?\s*[.,'\x00]?\d[\d.,'\x00\s]*(?:[eE][-+]?\d+)?[-)%]?$"
@@ -29,6 +29,8 @@ def read_numbers(table: Table, width: int) -> tuple[FloatArray, NDArray[np.uint8
 
     The work is the same for a wide table as for a long one.
     """
+    from rotome.expression.inputs.scan import MARGIN, scan  # so that JSON input loads no numba
+
     if len(table) * width > MAX_CELLS:
         raise TooLargeError(f"{table.name} has over {MAX_CELLS:,} cells. Split it by samples.")
     values = np.empty((len(table), width), dtype=np.float32)

@@ -5,12 +5,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from rotome.arrays import FloatArray
+from rotome.expression.inputs.kinds import MISSING, TEXT, UNREAD
 from rotome.trees.compiled import bare_kernel, inner_kernel
 
 Bytes = NDArray[np.uint8]
-
-NUMBER, MISSING, MISWRITTEN, TEXT, UNREAD = range(5)
-"""What a cell holds. MISWRITTEN looks like a number, but is infinite or has no one reading."""
 
 MARGIN = 8
 """Bytes that must follow the last line, since the kernel reads whole words."""

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotome.errors import InputError
+from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, TEXT
 from rotome.expression.inputs.numbers import _convert, read_numbers
-from rotome.expression.inputs.scan import MISSING, MISWRITTEN, TEXT
 from rotome.formats.table import read_table
 from rotome.formats.upload import Upload
 
