@@ -65,12 +65,11 @@ class Admission:
         values = _values(samples, columns[features.reference])
         inputs = features.of_reference(values)
 
-        n_selected = len(features.selected)
         missing = np.isnan(values)
-        lacking = missing[:, :n_selected].sum(axis=1)
-        covered = (1 - lacking / n_selected >= LEAST_COVERAGE) & (
-            1 - missing.mean(axis=1) >= LEAST_COVERAGE
+        lacking = np.maximum(
+            missing[:, : len(features.selected)].mean(axis=1), missing.mean(axis=1)
         )
+        covered = 1 - lacking >= LEAST_COVERAGE
         if not covered.any():
             raise InputError(
                 f"{samples.source}: no sample has values for {LEAST_COVERAGE:.0%} of the"
@@ -84,11 +83,12 @@ class Admission:
                 f"No label: {missing[row].sum():,} of the {missing.shape[1]:,} genes that the model"
                 " reads have no value."
             )
-        for row in np.flatnonzero(covered & (lacking > 0)):
-            gaps = features.selected[missing[row, :n_selected]]
+        named = missing[:, : len(features.named)]
+        for row in np.flatnonzero(covered & named.any(axis=1)):
+            gaps = [genes[gene] for gene in features.named[named[row]]]
             notes[row].append(
-                f"Missing, and imputed from training: {len(gaps):,} of the model's {n_selected:,}"
-                f" genes ({listing([genes[gene] for gene in gaps], 3)})."
+                f"Missing, and imputed from training: {len(gaps):,} of the model's"
+                f" {named.shape[1]:,} genes ({listing(gaps, 3)})."
             )
         for row, doubt in doubts.items():
             notes[row].append(f"{'No label' if guarded else 'Doubtful'}: its {doubt}.")
@@ -169,7 +169,7 @@ def _check_coverage(
     samples: Samples, genes: list[str], features: GeneFeatures, columns: IntArray
 ) -> None:
     needs = (
-        (features.selected, LEAST_FILE_COVERAGE, "uses"),
+        (features.selected, LEAST_FILE_COVERAGE, "selected"),
         (features.reference, LEAST_COVERAGE, "normalises over"),
     )
     for needed, least, verb in needs:
@@ -179,8 +179,8 @@ def _check_coverage(
             lacks = [genes[gene] for gene in absent]
             dates = "".join(f" {note}" for note in date_notes(lacks, samples.genes))
             raise InputError(
-                f"{samples.source} has {found:,} of the {len(needed):,} genes that the model {verb},"
-                f" and needs {least:.0%} of them. It lacks {listing(lacks)};"
+                f"{samples.source} has {found:,} of the {len(needed):,} genes that the model"
+                f" {verb}, and needs {least:.0%} of them. It lacks {listing(lacks)};"
                 f" its own ids are {listing(samples.genes)}.{dates} Check the"
                 " platform and the kind of id against the model's card."
             )

@@ -8,6 +8,7 @@ import numpy as np
 from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
 from rotome.errors import InputError
 from rotome.expression.normalisation import LEAST_RANKED_GENES, Normaliser, automatic
+from rotome.expression.ordering import sorted_keys
 from rotome.expression.recipe import ExpressionRecipe, Normalisation, SelectorRecipe
 from rotome.expression.selectors.correlation import cfs, fcbf
 from rotome.expression.selectors.gsnr import gsnr
@@ -19,6 +20,7 @@ from rotome.progress import Progress, silent
 from rotome.trees.compiled import kernel
 
 _METHODS: tuple[Normalisation, ...] = get_args(Normalisation)
+_LEAST_COMPANIONS = 100
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class GeneFeatures:
     @property
     def selected(self) -> IntArray:
         return self.reference[: len(self.means)]
+
+    @property
+    def named(self) -> IntArray:
+        """The genes that a card lists: the reference, unless that is a whole library of counts."""
+        return self.selected if self.normaliser.method == "log-cpm" else self.reference
 
     @classmethod
     def fit(
@@ -64,7 +71,7 @@ class GeneFeatures:
                 f" these {len(values):,} samples. Check the labels, or add samples."
             )
 
-        reference = np.append(genes, _companions(method, genes, len(usable)))
+        reference = np.append(genes, _companions(normaliser, genes))
         normaliser = normaliser.over(reference)
         inputs = _filled(normaliser.apply(values.take(reference, axis=1)))[:, : len(genes)]
         spreads = inputs.std(axis=0, dtype=np.float64)
@@ -136,13 +143,19 @@ def _filled(values: FloatArray) -> FloatArray:
     return np.where(missing, gene_means(values)[0], values) if missing.any() else values
 
 
-def _companions(method: Normalisation, selected: IntArray, n_genes: int) -> IntArray:
-    """The unselected genes over which, with the selected, a new sample is normalised."""
-    others = np.delete(np.arange(n_genes), selected)
-    if method == "log-cpm":
-        return others
-    count = min(len(others), max(0, LEAST_RANKED_GENES - len(selected))) if method == "rank" else 0
-    return others[np.arange(count) * len(others) // max(count, 1)]
+def _companions(normaliser: Normaliser, selected: IntArray) -> IntArray:
+    """The unselected genes over which, with the selected, a new sample is normalised.
+
+    Ranks need some, or nothing would change when all the selected genes rise together. They are
+    spread over the more highly expressed half of the rest.
+    """
+    others = np.delete(np.arange(len(normaliser.typical)), selected)
+    if normaliser.method != "rank":
+        return others if normaliser.method == "log-cpm" else others[:0]
+    count = min(len(others), max(_LEAST_COMPANIONS, LEAST_RANKED_GENES - len(selected)))
+    places = np.arange(count) * max(count, len(others) // 2) // max(count, 1)
+    descending = sorted_keys(-normaliser.typical[None, others], others)[0].astype(np.uint32)
+    return descending[places].astype(np.intp)
 
 
 def _select(

@@ -19,6 +19,10 @@ from rotome.model_file import checked
 _MOST_AXES = 6
 _LEAST_PATTERN_GENES = 100
 _OFF = 1e9
+_LEAST_TOLERANCES = np.array([[2.0, 0.15, 1.3, 0.0], [1.2, 0.12, 0.5, 0.15]])
+"""For each sign, in one sample and in a large file. Few training samples cannot narrow them."""
+_CHANCE = np.array([[2.0, 1.0, 4.0, 0.0], [1.0, 0.5, 2.0, 0.0]])
+"""Added to those, over the square root of the number of genes."""
 
 
 class Sign(IntEnum):
@@ -52,19 +56,18 @@ class Guard:
         usual[2] = np.sqrt(usual[2]) * largest
         ranks = _unit_ranks(values, usual[0])
         signs = np.column_stack([_scale_signs(values, usual), _held_out_patterns(ranks)])
-        return cls(genes, usual, _leading_axes(ranks), _limits(signs, len(genes), counts))
+        return cls(genes, usual, _leading_axes(ranks), _limits(signs, usual, counts))
 
     def departures(self, values: FloatArray) -> FloatArray:
         """How far each sign lies from its usual value, shape (n_samples, n_signs)."""
         patterns = _patterns(_unit_ranks(values, self.usual[0]), self.axes)
-        departures = np.column_stack([_scale_signs(values, self.usual), patterns]) - self.limits[0]
-        departures[:, Sign.PATTERN] = departures[:, Sign.PATTERN].clip(0)
-        return departures
+        signs = np.column_stack([_scale_signs(values, self.usual), patterns])
+        return _departures(signs, self.limits[0])
 
     def tolerances(self, n_samples: int) -> FloatArray:
         """The departures beyond which most of a file of this many samples must not lie."""
         _, one, many = self.limits
-        return many + (one - many) / n_samples
+        return many + (one - many) / n_samples**2
 
     def mismatch(self, sign: int, values: FloatArray, departures: FloatArray) -> str:
         """In words, how these samples differ from the training samples in one sign."""
@@ -155,22 +158,35 @@ def _held_out_patterns(ranks: FloatArray) -> FloatArray:
     return patterns
 
 
-def _limits(signs: FloatArray, n_genes: int, counts: bool) -> FloatArray:
-    centres = np.median(signs, axis=0)
-    departures = np.abs(signs - centres)
-    departures[:, Sign.PATTERN] = (signs - centres)[:, Sign.PATTERN].clip(0)
-    most, nearly_all = np.quantile(departures, [0.9, 0.99], axis=0)
-    noise = 1 / np.sqrt(n_genes)
-    one = np.maximum(
-        1.5 * nearly_all, np.array([2.0, 0.15, 1.3, 0]) + noise * np.array([2, 1, 4, 0])
-    )
-    many = np.maximum(1.5 * most, np.array([1.2, 0.12, 0.6, 0]) + noise * np.array([1, 0.5, 2, 0]))
+def _departures(signs: FloatArray, centres: FloatArray) -> FloatArray:
+    departures = signs - centres
+    # One bright spot lengthens a genuine tail, and no sample can fit the training set too well.
+    tails, patterns = departures[:, Sign.TAIL], departures[:, Sign.PATTERN]
+    tails[tails > 0] /= 2
+    patterns[patterns < 0] = 0
+    return departures
 
-    unexplained = centres[Sign.PATTERN]
-    explained_least = 1 - unexplained - nearly_all[Sign.PATTERN]
-    one[Sign.PATTERN] = 1 - unexplained - 0.5 * explained_least
-    many[Sign.PATTERN] = max(0.8 * unexplained, 0.15, 1.5 * most[Sign.PATTERN])
-    if n_genes < _LEAST_PATTERN_GENES or explained_least < 20 * _MOST_AXES / n_genes / 4:
+
+def _limits(signs: FloatArray, usual: FloatArray, counts: bool) -> FloatArray:
+    """A little beyond where training samples reach, and never under the least tolerances."""
+    n_genes, negatives = usual.shape[1], usual[3].mean()
+    centres = np.median(signs, axis=0)
+    most, nearly_all = np.quantile(np.abs(_departures(signs, centres)), [0.9, 0.99], axis=0)
+    least = _LEAST_TOLERANCES + _CHANCE / np.sqrt(n_genes)
+    if negatives == 0:
+        least[:, Sign.NEGATIVES] /= 3
+    if negatives > 0.4:  # Ratios look like z-scores in all but size.
+        least[1, Sign.SIZE] *= 0.75
+    one, many = np.maximum([1.5 * nearly_all, 1.25 * most], least)
+    many[Sign.PATTERN] = max(
+        many[Sign.PATTERN], nearly_all[Sign.PATTERN], 0.7 * centres[Sign.PATTERN]
+    )
+
+    # A sample must be explained half as well as the oddest in training, if that beats chance.
+    explained = 1 - centres[Sign.PATTERN]
+    oddest = explained - nearly_all[Sign.PATTERN]
+    one[Sign.PATTERN] = explained - oddest / 2
+    if n_genes < _LEAST_PATTERN_GENES or oddest < 4 * _MOST_AXES / n_genes:
         one[Sign.PATTERN] = many[Sign.PATTERN] = _OFF
     if counts:
         one[Sign.SIZE] = many[Sign.SIZE] = _OFF

@@ -20,6 +20,8 @@ from rotome.progress import Progress, silent, span
 from rotome.trees.ensemble import Ensemble
 
 KIND = "expression"
+_LEAST_ROUND_SAMPLES = 12
+"""A boosting round sees about this many samples, however small a share the recipe asks for."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class ExpressionModel:
             values, labels = values[rows], labels[rows]
         features = GeneFeatures.fit(recipe, values, labels, threads, span(progress, 0, 0.4))
         inputs = features.transform(values)
-        ensemble = recipe.classifier.fit(
+        subsample = max(recipe.classifier.subsample, min(1.0, _LEAST_ROUND_SAMPLES / len(labels)))
+        ensemble = recipe.classifier.model_copy(update={"subsample": subsample}).fit(
             inputs,
             labels,
             seed=recipe.seed,
@@ -130,7 +133,7 @@ class ExpressionModel:
         else from the file's descriptions, else from the training file's.
         """
         admitted = self._admit(samples, guards)
-        probabilities = self.ensemble.predict_proba(admitted.inputs).astype(np.float64)
+        probabilities: FloatArray = self.ensemble.predict_proba(admitted.inputs)
         if self.calibration is not None:
             probabilities = self.calibration.probabilities(probabilities)
         winners = probabilities.argmax(axis=1)
@@ -189,10 +192,9 @@ class ExpressionModel:
             "recipe": self.recipe.model_dump(mode="json"),
             "classes": self.classes,
             "normalisation": self.features.normaliser.method,
-            "genes": self.selected_genes,
+            "genes": [self.genes[gene] for gene in self.features.named],
+            "n_selected_genes": len(self.features.selected),
         }
-        if self.features.normaliser.method == "rank":
-            own["other_required_genes"] = self.required_genes[len(self.descriptions) :]
         names = {"genes": self.genes, "descriptions": self.descriptions}
         return ModelFile({**(card or {}), **own}, arrays, names)
 

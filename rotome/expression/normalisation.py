@@ -57,15 +57,14 @@ class Normaliser:
             case "log":
                 return np.log2(np.maximum(values, 0) + np.float32(self.offset))
             case "log-cpm":
-                per_million = 1e6 / self.typical.sum() / depths(values, self.typical)
+                per_million = 1e6 / self.typical.sum() / _depths(values, self.typical)
                 return np.log2(np.maximum(values, 0) * per_million[:, None].astype("f4") + 1)
             case "rank":
-                n_genes = len(self.typical)
-                return rank_scores(values, self.typical, -np.log1p(-_midpoints(n_genes)))
+                return rank_scores(values, self.typical, _stretched_ranks(len(self.typical)))
         return values
 
 
-def depths(counts: FloatArray, typical: FloatArray) -> FloatArray:
+def _depths(counts: FloatArray, typical: FloatArray) -> FloatArray:
     """Each sample's total count over the typical total of the genes that it has."""
     totals = np.fmax(counts, 0).sum(axis=1, dtype=np.float64)
     expected = np.where(np.isnan(counts), 0, typical).sum(axis=1, dtype=np.float64)
@@ -87,8 +86,9 @@ def rank_scores(values: FloatArray, typical: FloatArray, scores: FloatArray) -> 
     return out
 
 
-def _midpoints(n: int) -> FloatArray:
-    return (np.arange(n) + 0.5) / n
+def _stretched_ranks(n: int) -> FloatArray:
+    """(-log(1 - q))^1.5 at each quantile q. High ranks lie far apart; low ones are mostly noise."""
+    return (-np.log1p(-(np.arange(n) + 0.5) / n)) ** 1.5
 
 
 @kernel

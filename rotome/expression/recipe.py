@@ -52,12 +52,13 @@ class ExpressionRecipe(BaseModel):
         method="rotboost",
         boosting="gradient",
         n_estimators=20,
-        n_rounds=30,
-        group_size=5,
+        n_rounds=40,
+        group_size=8,
         max_depth=1,
-        max_features=20,
-        subsample=0.6,
-        learning_rate=0.5,
+        max_features=0.5,
+        max_bins=32,
+        subsample=0.4,
+        learning_rate=0.3,
     )
     seed: int = Field(0, ge=0, lt=2**32)
 

@@ -58,9 +58,11 @@ class Levels(NamedTuple):
         return (2 * _information_with(self, gene, others) / entropies).round(12)
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
+def _count_bits(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = intrinsic(_count_bits)
 
 
 @kernel
