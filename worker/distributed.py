@@ -9,7 +9,7 @@ import os
 import socket
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -25,7 +25,7 @@ from rotome.store import register
 from rotome.store.database import Database
 from worker.logs import configure_logging, log
 from worker.node import Node
-from worker.offers import Offers, registered_offers
+from worker.offers import ALL, Offers, registered_offers
 from worker.settings import Settings
 from worker.signals import MAX_WAKE
 
@@ -69,7 +69,7 @@ class Distributed(_RedisSignals):
     def stop(self) -> None:
         self._stop.set()
 
-    def offers(self) -> Offers:
+    def offers(self, names: Sequence[str] = ALL) -> Offers:
         return registered_offers(self._database)
 
     def checks(self) -> dict[str, bool]:

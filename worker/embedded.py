@@ -8,7 +8,7 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
@@ -19,7 +19,7 @@ from rotome.paths import data_dir
 from rotome.store.database import OUTAGES, Database
 from worker.logs import configure_logging
 from worker.node import TICK_SECONDS, Node
-from worker.offers import Offers
+from worker.offers import ALL, Offers
 from worker.settings import Settings
 from worker.signals import MAX_WAKE
 
@@ -122,8 +122,8 @@ class Embedded(_SocketSignals):
             self._node.take_back()
         self._seat.release()
 
-    def offers(self) -> Offers:
-        return self._node.weights.offers()
+    def offers(self, names: Sequence[str] = ALL) -> Offers:
+        return self._node.weights.offers(names)
 
     def checks(self) -> dict[str, bool]:
         return {"workers": any(process.is_alive() for process in self._processes)}

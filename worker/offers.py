@@ -1,11 +1,12 @@
 """Which profile sources and programs the workers have, and what to do about one that they lack."""
 
-import shutil
 import threading
 import time
-from typing import NamedTuple, get_args
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
 
 from rotome.errors import NotReadyError
+from rotome.proteins.homology.programs import installation_remedy
 from rotome.proteins.profiles import SourceName
 from rotome.proteins.sources import fetch_weights, source_status
 from rotome.store import register
@@ -14,6 +15,7 @@ from worker.logs import log
 
 LANGUAGE_MODEL = "language-model"
 CLUSTERING = "clustering"
+ALL = (*get_args(SourceName), CLUSTERING)
 _RETRY_SECONDS = 60
 
 
@@ -39,11 +41,15 @@ def tags(offers: Offers) -> set[str]:
     }
 
 
-def local_offers() -> Offers:
-    statuses = {name: source_status(name) for name in get_args(SourceName)}
-    offers = {name: Offer(s.fingerprint, s.release, s.remedy) for name, s in statuses.items()}
-    install = "Splitting by cluster needs MMseqs2 on a worker: `apt-get install mmseqs2`."
-    return offers | {CLUSTERING: Offer("", None, None if shutil.which("mmseqs") else install)}
+def _local_offer(name: Any) -> Offer:
+    if name == CLUSTERING:
+        return Offer("", None, installation_remedy("mmseqs"))
+    status = source_status(name)
+    return Offer(status.fingerprint, status.release, status.remedy)
+
+
+def local_offers(names: Sequence[str] = ALL) -> Offers:
+    return {name: _local_offer(name) for name in names}
 
 
 def _once_fetched(offers: Offers, remedy: str | None = None) -> Offers:
@@ -81,9 +87,10 @@ class WeightsFetch:
         self._failure: str | None = None
         threading.Thread(target=self._fetch, daemon=True).start()
 
-    def offers(self) -> Offers:
-        offers = local_offers()
-        return _once_fetched(offers, self._failure) if offers[LANGUAGE_MODEL].remedy else offers
+    def offers(self, names: Sequence[str] = ALL) -> Offers:
+        offers = local_offers(names)
+        missing = LANGUAGE_MODEL in offers and offers[LANGUAGE_MODEL].remedy
+        return _once_fetched(offers, self._failure) if missing else offers
 
     def _fetch(self) -> None:
         while True:

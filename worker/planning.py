@@ -1,8 +1,7 @@
 """What the server consults to cut a request into parts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rotome.errors import InputError, NotReadyError
@@ -38,13 +37,12 @@ class Encodable:
 class Planner:
     database: Database
     owner: str
-    get_offers: Callable[[], Offers]
-
-    @cached_property
-    def _offers(self) -> Offers:
-        return self.get_offers()
+    get_offers: Callable[[Sequence[str]], Offers]
+    _offers: Offers = field(default_factory=dict)
 
     def offer(self, source: str) -> Offer:
+        if source not in self._offers:
+            self._offers[source] = self.get_offers([source])[source]
         offer = self._offers[source]
         if offer.remedy:
             raise NotReadyError(offer.remedy, field="model")

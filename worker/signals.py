@@ -1,10 +1,10 @@
 """How processes tell each other to look at the database. A lost signal costs only time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from rotome.store.queue import Change
-from worker.offers import Offers
+from worker.offers import ALL, Offers
 
 MAX_WAKE = 64
 """A woken worker goes on until the queue is empty, so signals need not match parts one to one."""
@@ -25,8 +25,8 @@ class Dispatcher(Signals, Protocol):
 
     def stop(self) -> None: ...
 
-    def offers(self) -> Offers:
-        """The profile sources that the workers have."""
+    def offers(self, names: Sequence[str] = ALL) -> Offers:
+        """What the workers have of these profile sources, and perhaps of others."""
 
     def checks(self) -> dict[str, bool]:
         """Whether each thing that jobs depend on, besides the database, is there."""

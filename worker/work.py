@@ -1,7 +1,7 @@
 """What a step is given: its part's input, and the means to read the rest of its job."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -74,10 +74,16 @@ class Work:
         owner, name, checksum = (self.options[key] for key in ("owner", "model", "model_checksum"))
         return loading.load(self.database, owner, name, checksum)
 
-    def encodings(self) -> Iterator[Encoding]:
-        """Of a part from `Planner.encoding_parts`. Users' own profiles never enter the cache."""
+    def cache(self, level: str) -> SqlCache:
+        return SqlCache(self.database, self.counts, level)
+
+    def encodings(self, sequences: Sequence[str] = ()) -> Iterator[Encoding]:
+        """Of the proteins of a part from `Planner.encoding_parts`, or only of these `sequences`.
+
+        Users' own profiles never enter the cache.
+        """
         if self.data["supplied"]:
             return iter(self.data["supplied"])
         source = _source(self.options["source"], self.part.needs, self.threads)
-        cache = SqlCache(self.database, self.counts)
-        return cached_encodings(source, self.data["sequences"], cache, self.progress)
+        wanted = sequences or self.data["sequences"]
+        return cached_encodings(source, wanted, self.cache("profile"), self.progress)

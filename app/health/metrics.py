@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -34,7 +35,8 @@ class StoreMetrics:
                     [step], int(count), counts.get(("step_microseconds", step), 0) / 1e6
                 )
         yield steps
-        cache = CounterMetricFamily("rotome_feature_cache", "Proteins looked up", labels=["result"])
-        for result in ("hit", "miss"):
-            cache.add_metric([result], counts.get(("feature_cache", result), 0))
+        labels = ["level", "result"]
+        cache = CounterMetricFamily("rotome_feature_cache", "Proteins looked up", labels=labels)
+        for level, result in product(("vector", "profile"), ("hit", "miss")):
+            cache.add_metric([level, result], counts.get((f"cache_{result}", level), 0))
         yield cache

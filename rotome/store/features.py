@@ -21,10 +21,11 @@ def _batches(keys: Iterable[str]) -> Iterator[dict[str, list[str]]]:
 
 
 class SqlCache:
-    """A `rotome.proteins.cache.FeatureCache` that adds its hits and misses to `counts`."""
+    """A `rotome.proteins.cache.FeatureCache` that counts its hits and misses as `level`."""
 
-    def __init__(self, database: Database, counts: Counter[tuple[str, str]]) -> None:
+    def __init__(self, database: Database, counts: Counter[tuple[str, str]], level: str) -> None:
         self.database = database
+        self.level = level
         self.counts = counts
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
@@ -35,7 +36,7 @@ class SqlCache:
             if any(row.stale for row in rows):
                 with self.database.write() as connection:
                     connection.execute(update(features).where(_WANTED).values(used_at=Now()), batch)
-        self.counts["feature_cache", "hit"] += len(found)
+        self.counts["cache_hit", self.level] += len(found)
         return found
 
     def put(self, entries: Mapping[str, bytes]) -> None:
@@ -44,7 +45,7 @@ class SqlCache:
             statement = self.database.insert(features).values(used_at=Now())
             with self.database.write() as connection:
                 connection.execute(statement.on_conflict_do_nothing(), rows)
-        self.counts["feature_cache", "miss"] += len(rows)
+        self.counts["cache_miss", self.level] += len(rows)
 
 
 def held(database: Database, keys: Iterable[str]) -> set[str]:

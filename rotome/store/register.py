@@ -12,6 +12,8 @@ ANNOUNCE_SECONDS = 5
 REMEMBERED_SECONDS = 600
 """Jobs wait this long for a silent node that alone has their profile source."""
 
+_KNOWN = select(nodes, (Now() - nodes.c.seen_at).label("silence")).order_by(nodes.c.seen_at.desc())
+
 
 def announce(database: Database, node: str, sources: dict[str, Any]) -> None:
     values = {"seen_at": Now(), "sources": sources}
@@ -23,8 +25,7 @@ def announce(database: Database, node: str, sources: dict[str, Any]) -> None:
 
 def known_nodes(database: Database) -> Sequence[Row[Any]]:
     """Each node's `id`, `sources` and seconds of `silence`, the latest heard first."""
-    silence = (Now() - nodes.c.seen_at).label("silence")
-    return database.rows(select(nodes, silence).order_by(nodes.c.seen_at.desc()))
+    return database.rows(_KNOWN)
 
 
 def live_nodes(database: Database) -> list[str]:

@@ -69,10 +69,12 @@ def test_metrics_count_steps_and_cache_hits(site):
         samples = (sample for family in families for sample in family.samples)
         return next((s.value for s in samples if (s.name, s.labels) == (name, labels)), None)
 
-    before = value("rotome_feature_cache_total", result="hit")
+    before = value("rotome_feature_cache_total", level="vector", result="hit")
     for _ in range(2):
         site.result("/predict", json=made_up.one_pair(seed=12))
-    eventually(lambda: value("rotome_feature_cache_total", result="hit") >= before + 2)
+    eventually(
+        lambda: value("rotome_feature_cache_total", level="vector", result="hit") >= before + 2
+    )
     eventually(lambda: value("rotome_step_seconds_sum", step="pairs.project_and_score"))
     assert value("rotome_queue_depth") == 0
 

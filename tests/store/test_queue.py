@@ -169,7 +169,7 @@ def test_retention_removes_only_jobs_that_ended_long_enough_ago(database):
 
 
 def test_the_feature_cache_drops_what_was_used_longest_ago(database):
-    cache, keys = features.SqlCache(database, Counter()), ["a", "b", "c"]
+    cache, keys = features.SqlCache(database, Counter(), "profile"), ["a", "b", "c"]
     cache.put(dict.fromkeys(keys, b"12345"))
     with database.write() as connection:
         for age, key in enumerate(keys):

@@ -1,12 +1,14 @@
 """Scoring listed pairs: proteins become vectors in one stage, and pairs are scored in the next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rotome.arrays import FloatArray
+from rotome.proteins.cache import cache_key
 from rotome.proteins.pairs import Pairs, Proteins
 from rotome.proteins.profiles import Encoding
 from rotome.store import models, results
@@ -50,17 +52,39 @@ def plan(
     return scored_by(entry, Plan("predict", [projecting, scoring], inputs, summary))
 
 
-def _projected(work: Work) -> tuple[FloatArray, Notes]:
-    notes: Notes = {}
+def _vectors(model: Any, encodings: Iterator[Encoding]) -> list[tuple[bytes, Sequence[str]]]:
+    """Each protein's vector, with its encoding's notes."""
+    notes: list[Sequence[str]] = []
 
     def noted() -> Iterator[Encoding]:
-        for position, encoding in enumerate(work.encodings(), work.options["start"]):
-            if encoding.notes:
-                notes[position] = list(encoding.notes)
+        for encoding in encodings:
+            notes.append(encoding.notes)
             yield encoding
 
-    model = work.model()
-    return model.project(model.recipe.summarise(noted())), notes
+    vectors = model.project(model.recipe.summarise(noted()))
+    return [(vector.tobytes(), own) for vector, own in zip(vectors, notes, strict=True)]
+
+
+def _cached_vectors(work: Work) -> list[tuple[bytes, Sequence[str]]]:
+    """Vectors are cached as profiles are: they are 30 times smaller, and ready to score."""
+    maker, cache = f"{work.options['model_checksum']} {work.part.needs}", work.cache("vector")
+    keys = [cache_key(maker, sequence) for sequence in work.data["sequences"]]
+    found = cache.get(keys)
+    missing = {k: s for k, s in zip(keys, work.data["sequences"], strict=True) if k not in found}
+    if missing:
+        made = _vectors(work.model(), work.encodings(list(missing.values())))
+        cache.put(fresh := dict(zip(missing, map(pack, made), strict=True)))
+        found |= fresh
+    return [unpack(found[key]) for key in keys]
+
+
+def _projected(work: Work) -> tuple[FloatArray, Notes]:
+    rows = (
+        _vectors(work.model(), work.encodings()) if work.data["supplied"] else _cached_vectors(work)
+    )
+    vectors = np.frombuffer(bytearray().join(vector for vector, _ in rows), np.float32)
+    notes = {at: list(own) for at, (_, own) in enumerate(rows, work.options["start"]) if own}
+    return vectors.reshape(len(rows), -1), notes
 
 
 def _with_notes(proteins: Proteins, notes: Notes) -> Proteins:
