@@ -8,7 +8,7 @@ from app.jobs import downloads, views
 from app.jobs.schemas import JobList, JobView, JobWithResult, Page, Report
 from app.openapi import PREFER
 from app.service import service_of
-from rotome.errors import ConflictError
+from rotome.errors import ConflictError, InputError
 from rotome.store import jobs
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -53,6 +53,7 @@ def get_result(
     format: Literal["json"] | downloads.Format = "json",
     offset: Position = 0,
     limit: Annotated[int, Query(ge=1, le=10_000)] = views.PAGE_ROWS,
+    sort: Annotated[str, Query(description="A column, or `-column` for descending.")] = "",
 ) -> Response:
     """A page of rows, or a report.
 
@@ -61,8 +62,10 @@ def get_result(
     features job. `html` is a report with its plots, in one file.
     """
     job = views.succeeded(request, owner, job_id)
+    if sort and (format != "json" or job.kind in views.REPORT_KINDS):
+        raise InputError("Only pages of rows can be sorted, not files or reports.", field="sort")
     if format == "json":
-        return views.json_response(views.result_json(request, job, offset, limit))
+        return views.json_response(views.result_json(request, job, offset, limit, sort))
     return downloads.download(service_of(request).database, job, format)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from urllib.parse import urlencode
 
 import polars as pl
 from fastapi import Request, Response
@@ -11,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from app.jobs.schemas import JobView
 from app.service import service_of
 from rotome.errors import ConflictError
-from rotome.store import blobs, jobs, results
+from rotome.store import blobs, jobs, results, sorting
 from worker.work import REPORT
 
 PAGE_ROWS = 1000
@@ -38,15 +39,22 @@ def succeeded(request: Request, owner: str, job_id: str) -> jobs.Job:
     return job
 
 
-def result_json(request: Request, job: jobs.Job, offset: int = 0, limit: int = PAGE_ROWS) -> bytes:
+def result_json(
+    request: Request, job: jobs.Job, offset: int = 0, limit: int = PAGE_ROWS, sort: str = ""
+) -> bytes:
     database = service_of(request).database
     if job.kind in REPORT_KINDS:
         return blobs.read(database, job.id, REPORT)
     stop = min(offset + limit, job.total)
-    rows = pl.concat(results.read(database, job.id, offset, stop)) if offset < stop else None
+    rows = None
+    if sort:
+        rows = sorting.page(database, job.id, job.total, sort, offset, stop)
+    elif offset < stop:
+        rows = pl.concat(results.read(database, job.id, offset, stop))
     following = None
     if stop < job.total:
-        following = f"{request.base_url}jobs/{job.id}/result?offset={stop}&limit={limit}"
+        query = urlencode({"offset": stop, "limit": limit} | ({"sort": sort} if sort else {}))
+        following = f"{request.base_url}jobs/{job.id}/result?{query}"
     rest = json.dumps({"total": job.total, "next": following, **job.summary})
     return f'{{"items":{"[]" if rows is None else rows.write_json()},{rest[1:]}'.encode()
 

@@ -9,6 +9,7 @@ import numpy as np
 from rotome.arrays import FloatArray
 from rotome.evaluation import significance
 from rotome.evaluation.curves import curves
+from rotome.evaluation.distribution import score_distribution
 from rotome.evaluation.labelled import Labelled
 from rotome.evaluation.metrics import NAMES, Scored, confusion, measure, weight_632_plus
 from rotome.evaluation.protocols import Protocol
@@ -69,6 +70,8 @@ def write_report(
         **ours.details,
         "notes": [*rows.notes, *notes],
     }
+    if rows.kind == "pairs":
+        report["score_distribution"] = score_distribution(Scored.pooled(ours.folds))
     if len(trials) > 1:
         report["comparison"] = _comparison(protocol, trials, metrics)
     report = plain(report)
