@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rotome.trees.compiled import bare_kernel
+from rotome.trees.compiled import tree_kernel
 from rotome.trees.projection import project_row
 
 
-@bare_kernel
+@tree_kernel
 def add_contributions(
     X: Any,
     centers: Any,

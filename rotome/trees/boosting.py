@@ -1,12 +1,13 @@
-"""The trees of one member: a single tree, AdaBoost by resampling, or gradient boosting."""
+"""Boosted trees on one rotation: AdaBoost by resampling, or gradient boosting."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rotome.progress import Progress
-from rotome.trees.compiled import bare_kernel
+from rotome.trees.compiled import tree_kernel
 from rotome.trees.growing import Grower, Tree
 from rotome.trees.splits import COUNT, GRADIENT, HESSIAN
 from rotome.trees.training_set import TrainingSet
@@ -19,40 +20,55 @@ _TOKEN_VOTE = 1e-3
 _MAX_STEP = 10.0
 
 
-def single_tree(
-    grower: Grower, data: TrainingSet, bootstrap: bool, rng: np.random.Generator
-) -> list[Tree]:
-    stats = _resample(data, data.weights, rng) if bootstrap else data.stats
-    return [grower.grow(stats, _seed(rng))]
-
-
 def adaboost(
     grower: Grower, data: TrainingSet, rounds: int, rng: np.random.Generator, progress: Progress
 ) -> list[Tree]:
-    """AdaBoost.M1. Each node holds its tree's share of the vote, for its largest class."""
+    """AdaBoost.M1. Each leaf holds its tree's share of the vote, for its largest class."""
     initial = data.weights / data.weights.sum(dtype=np.float64)
-    weights, trees, votes = initial, [], []
+    weights, wrong = initial.copy(), np.empty(len(initial), np.bool_)
+    trees, votes = [], []
     for done in range(rounds):
         for _ in range(1 + MAX_RETRIES):
-            tree = grower.grow(_resample(data, weights, rng), _seed(rng))
-            winners = tree.value.argmax(axis=1)
-            wrong = winners[grower.leaf_of_row] != data.labels
-            error = max(float(weights[wrong].sum()), MIN_ERROR)
+            tree = grower.grow(resample(data, weights, rng), _seed(rng))
+            error = _reweight(
+                tree.axis, tree.value, grower.leaf_of_row, data.labels, wrong, weights
+            )
             if error <= 0.5:
                 break
-            weights = initial
-        if error < 0.5:
-            weights = weights * np.where(wrong, 0.5 / error, 0.5 / (1 - error))
-            weights /= weights.sum()
-        votes.append(max(np.log(max(1 - error, MIN_ERROR) / error), _TOKEN_VOTE))
-        # Inner nodes keep their class shares, which is what contributions are measured from.
-        leaves = tree.axis < 0
-        tree.value[leaves] = winners[leaves, None] == np.arange(data.n_classes)
+            weights[:] = initial
+        votes.append(max(math.log(max(1 - error, MIN_ERROR) / max(error, MIN_ERROR)), _TOKEN_VOTE))
         trees.append(tree)
         progress((done + 1) / rounds)
-    for tree, share in zip(trees, np.divide(votes, sum(votes)), strict=True):
-        tree.value[:] *= share
+    all_votes = sum(votes)
+    for tree, vote in zip(trees, votes, strict=True):
+        np.multiply(tree.value, vote / all_votes, out=tree.value)
     return trees
+
+
+@tree_kernel
+def _reweight(
+    axis: Any, value: Any, leaf_of_row: Any, labels: Any, wrong: Any, weights: Any
+) -> float:
+    """Give each leaf to its largest class, and half of the weight to the rows it gets wrong.
+
+    Returns their weight before that. Inner nodes keep their class shares, for contributions.
+    """
+    for node in range(len(axis)):
+        if axis[node] < 0:
+            winner = 0
+            for label in range(value.shape[1]):
+                winner = label if value[node, label] > value[node, winner] else winner
+            for label in range(value.shape[1]):
+                value[node, label] = label == winner
+    missed = hit = 0.0
+    for row in range(len(labels)):
+        wrong[row] = value[leaf_of_row[row], labels[row]] == 0
+        missed += weights[row] * wrong[row]
+        hit += weights[row] * (1 - wrong[row])
+    if MIN_ERROR < missed < hit:
+        for row in range(len(labels)):
+            weights[row] *= 0.5 / missed if wrong[row] else 0.5 / hit
+    return missed / (missed + hit)
 
 
 def gradient_boost(
@@ -96,15 +112,14 @@ def gradient_boost(
     return trees
 
 
-def _seed(rng: np.random.Generator) -> int:
-    return int(rng.bit_generator.random_raw())
+def _seed(rng: np.random.Generator) -> np.uint64:
+    return np.uint64(rng.bit_generator.random_raw())
 
 
-def _resample(data: TrainingSet, weights: Any, rng: np.random.Generator) -> NDArray[np.float32]:
+def resample(data: TrainingSet, weights: Any, rng: np.random.Generator) -> NDArray[np.float32]:
     """How often each row is drawn, by weight, in as many draws as there are rows."""
-    draws = min(round(data.counts.sum(dtype=np.float64)), 1 << 53)
     stats = np.empty((2, len(weights)), np.float32)
-    stats[:] = rng.multinomial(draws, weights / weights.sum(dtype=np.float64))
+    stats[:] = rng.multinomial(data.n_counted, weights / weights.sum(dtype=np.float64))
     return stats
 
 
@@ -115,7 +130,7 @@ def _probabilities(scores: Any) -> Any:
     return np.divide(odds, odds.sum(axis=0), out=odds)
 
 
-@bare_kernel
+@tree_kernel
 def _derivatives(probabilities: Any, labels: Any, label: int, weights: Any, stats: Any) -> None:
     for row in range(len(labels)):
         p = probabilities[row]

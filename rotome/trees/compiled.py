@@ -1,7 +1,9 @@
 """The decorator for numba kernels: compiled once an install, and free of the GIL."""
 
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -24,7 +26,25 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
 # Kernels that allocate nothing need no reference counts, which cost time to compile and to run.
 bare_kernel = partial(kernel, _nrt=False)
+
+
+def tree_kernel(function: Callable[..., Any]) -> Any:
+    """A `bare_kernel` of this package.
+
+    These call into each other's files. numba names a cache file after the function, so a digest of
+    the whole package in that name retires the file when any of them changes.
+    """
+    function.__qualname__ += f"_{_package_digest()}"
+    return bare_kernel(function)
+
+
 # For a function that only other kernels call.
 inner_kernel = partial(
     numba.njit, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
+
+
+@cache
+def _package_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return f"{zlib.crc32(b''.join(source.read_bytes() for source in sources)):08x}"

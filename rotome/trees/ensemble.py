@@ -1,7 +1,7 @@
 """A fitted tree ensemble as flat arrays. Predicting needs only NumPy and numba."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
@@ -109,6 +109,24 @@ class Ensemble:
     def member_predictions(self, X: FloatArray) -> NDArray[np.int32]:
         """The class that each member gives each row, shape (n_members, n_rows)."""
         return self._member_predictions(self._table(X))
+
+    def tree_predictions(self, X: FloatArray) -> NDArray[np.int32]:
+        """The class that each tree alone gives each row, shape (n_trees, n_rows).
+
+        These are the voters of plain AdaBoost, which is one member. Gradient trees are no voters.
+        """
+        n_trees, n_axes = np.diff(self.member_trees), np.diff(self.member_axes)
+        firsts, sizes = np.repeat(self.member_axes[:-1], n_trees), np.repeat(n_axes, n_trees)
+        starts = np.cumsum([0, *sizes])
+        axes = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], sizes)
+        apart = replace(
+            self,
+            member_axes=starts,
+            member_trees=np.arange(self.n_trees + 1),
+            inputs=self.inputs[axes],
+            weights=self.weights[axes],
+        )
+        return apart.member_predictions(X)
 
     def contributions(self, X: FloatArray) -> NDArray[np.float64]:
         """What each feature adds to each row's class scores, shape (n_rows, n_features, n_classes).

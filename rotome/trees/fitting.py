@@ -1,20 +1,21 @@
 """A recipe turned into a fitted ensemble, one member at a time."""
 
 import math
-from functools import partial
-from typing import NamedTuple
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError
 from rotome.progress import Progress
-from rotome.trees.binning import bin_axes
-from rotome.trees.boosting import adaboost, gradient_boost, single_tree
+from rotome.trees.binning import Binner
+from rotome.trees.boosting import adaboost, gradient_boost, resample
+from rotome.trees.compiled import tree_kernel
 from rotome.trees.ensemble import Ensemble, Link
 from rotome.trees.growing import Grower, Tree
 from rotome.trees.recipe import MAX_GROUP_SIZE, ClassifierRecipe
-from rotome.trees.rotation import draw_rotation
+from rotome.trees.rotation import Rotator
 from rotome.trees.threads import thread_map_reporting
 from rotome.trees.training_set import TrainingSet
 
@@ -33,8 +34,16 @@ class _Member(NamedTuple):
 def fit_ensemble(
     recipe: ClassifierRecipe, data: TrainingSet, seed: int, threads: int, progress: Progress
 ) -> Ensemble:
-    fit_member = partial(_fit_member, recipe, data, seed)
-    members = thread_map_reporting(fit_member, range(recipe.members), threads, progress)
+    seeds = np.random.SeedSequence(seed % 2**64).generate_state(3 * recipe.members, np.uint64)
+    own = threading.local()
+
+    def fit_member(seeds: IntArray, progress: Progress) -> _Member:
+        if not hasattr(own, "fitter"):
+            own.fitter = _MemberFitter(recipe, data)
+        return own.fitter.fit(seeds, progress)
+
+    members = thread_map_reporting(fit_member, seeds.reshape(-1, 3), threads, progress)
+    vars(own).clear()
     trees = [tree for member in members for tree in member.trees]
     inputs = np.concatenate([member.inputs for member in members])
     weights = np.concatenate([member.weights for member in members])
@@ -56,45 +65,72 @@ def fit_ensemble(
     )
 
 
-def _fit_member(
-    recipe: ClassifierRecipe, data: TrainingSet, seed: int, number: int, progress: Progress
-) -> _Member:
-    rng = np.random.default_rng((seed % 2**64, number))
-    n_features = data.X.shape[1]
-    if recipe.method in ("rotation-forest", "rotboost") and recipe.rotation != "none":
-        inputs, weights = draw_rotation(data, recipe.rotation, _groups(recipe, n_features), rng)
-    else:
-        inputs, weights = draw_rotation(data, "none", n_features, rng)
-    gradient = _link(recipe) is Link.LOGIT
-    unlimited = recipe.max_depth is None and recipe.max_leaf_nodes is None
-    grower = Grower(
-        *bin_axes(data, inputs, weights, recipe.max_bins, rng),
-        data.labels,
-        n_classes=0 if gradient else data.n_classes,
-        max_features=_features_tried(recipe.max_features, n_features),
-        max_depth=GRADIENT_DEPTH if gradient and unlimited else recipe.max_depth,
-        max_leaves=recipe.max_leaf_nodes,
-        min_leaf=recipe.min_samples_leaf,
-        l2=recipe.l2_regularization,
-    )
-    if gradient:
-        rate, subsample = recipe.learning_rate, recipe.subsample
-        trees = gradient_boost(grower, data, recipe.rounds, rate, subsample, rng, progress)
-    elif recipe.method in ("rotboost", "adaboost"):
-        trees = adaboost(grower, data, recipe.rounds, rng, progress)
-    else:
-        bootstrap = recipe.method == "bagging" or (recipe.bootstrap and recipe.method != "tree")
-        trees = single_tree(grower, data, bootstrap, rng)
+class _MemberFitter:
+    """One thread's working memory. A member depends on its seeds, never on those before it."""
 
-    # The place after the last axis stands for a leaf's -1.
-    numbers = np.zeros(n_features + 1, np.int32)
-    for tree in trees:
-        numbers[tree.axis] = 1
-    used = numbers[:-1].nonzero()[0]
-    numbers[used], numbers[-1] = np.arange(len(used)), -1
-    for tree in trees:
-        tree.axis[:] = numbers[tree.axis]
-    return _Member(trees, inputs[used], weights[used], grower.axis_gains[used])
+    def __init__(self, recipe: ClassifierRecipe, data: TrainingSet) -> None:
+        n_features = data.X.shape[1]
+        self._recipe, self._data = recipe, data
+        self._gradient = _link(recipe) is Link.LOGIT
+        if recipe.method in ("rotation-forest", "rotboost") and recipe.rotation != "none":
+            self._rotator = Rotator(data, recipe.rotation, _groups(recipe, n_features))
+        else:
+            self._rotator = Rotator(data, "none", 1)
+        self._binner = Binner(data, recipe.max_bins)
+        unlimited = recipe.max_depth is None and recipe.max_leaf_nodes is None
+        self._grower = Grower(
+            self._binner.bins,
+            self._binner.edges,
+            data.labels,
+            n_classes=0 if self._gradient else data.n_classes,
+            max_features=_features_tried(recipe.max_features, n_features),
+            max_depth=GRADIENT_DEPTH if self._gradient and unlimited else recipe.max_depth,
+            max_leaves=recipe.max_leaf_nodes,
+            min_leaf=recipe.min_samples_leaf,
+            min_weight_fraction=recipe.min_weight_fraction_leaf,
+            l2=recipe.l2_regularization,
+        )
+        self._numbers = np.empty(n_features, np.int32)
+        self._used = np.empty(n_features, np.intp)
+
+    def fit(self, seeds: IntArray, progress: Progress) -> _Member:
+        rotator, gains = self._rotator, self._grower.axis_gains
+        rotator.draw(seeds[0])
+        self._binner.fill(rotator.inputs, rotator.weights, seeds[1])
+        gains.fill(0)
+        trees = self._grow(seeds[2], progress)
+        self._numbers.fill(-1)
+        n_used = 0
+        for tree in trees:
+            n_used = _renumber(tree.axis, self._numbers, self._used, n_used)
+        used = self._used[:n_used]
+        return _Member(
+            trees, rotator.inputs.take(used, 0), rotator.weights.take(used, 0), gains.take(used)
+        )
+
+    def _grow(self, seed: np.uint64, progress: Progress) -> list[Tree]:
+        recipe, data, grower = self._recipe, self._data, self._grower
+        if recipe.method == "tree" or (recipe.method == "rotation-forest" and not recipe.bootstrap):
+            return [grower.grow(data.stats, seed)]
+        rng = np.random.default_rng(seed)
+        if self._gradient:
+            rate, subsample = recipe.learning_rate, recipe.subsample
+            return gradient_boost(grower, data, recipe.rounds, rate, subsample, rng, progress)
+        if recipe.method in ("rotboost", "adaboost"):
+            return adaboost(grower, data, recipe.rounds, rng, progress)
+        return [grower.grow(resample(data, data.weights, rng), seed)]
+
+
+@tree_kernel
+def _renumber(axis: Any, numbers: Any, used: Any, n_used: int) -> int:
+    """Number axes in the order of their first use, and return how many are used so far."""
+    for node in range(len(axis)):
+        if axis[node] >= 0:
+            if numbers[axis[node]] < 0:
+                numbers[axis[node]], used[n_used] = n_used, axis[node]
+                n_used += 1
+            axis[node] = numbers[axis[node]]
+    return n_used
 
 
 def _link(recipe: ClassifierRecipe) -> Link:

@@ -23,8 +23,8 @@ class RotationForestClassifier(RotationClassifier):
     rotation : {"pca", "ica", "none"}
     max_features : int, float, "sqrt", "log2" or None
         The rotated features tried at each node: a count, a fraction, or by default all.
-    max_depth, min_samples_leaf, max_leaf_nodes : int
-        Limits on each tree. By default it grows until its leaves are pure.
+    max_depth, min_samples_leaf, min_weight_fraction_leaf, max_leaf_nodes
+        Limits on each tree, as in scikit-learn. By default it grows until its leaves are pure.
     max_bins : int
         The intervals that each rotated feature is cut into, at most 256.
     class_weight : dict, "balanced" or None
@@ -53,6 +53,7 @@ class RotationForestClassifier(RotationClassifier):
         max_features: int | float | str | None = None,
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         max_bins: int = 256,
         class_weight: dict[Any, float] | str | None = None,
@@ -67,6 +68,7 @@ class RotationForestClassifier(RotationClassifier):
         self.max_features = max_features
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.max_bins = max_bins
         self.class_weight = class_weight

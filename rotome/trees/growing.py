@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotome.trees.chance import random_below
-from rotome.trees.compiled import bare_kernel, inner_kernel
-from rotome.trees.lanes import LANES
+from rotome.trees.compiled import inner_kernel, tree_kernel
+from rotome.trees.lanes import LANES, aligned
 from rotome.trees.search import (
     SMALL_NODE,
     Problem,
@@ -33,7 +33,7 @@ class Tree(NamedTuple):
 
 
 class Grower:
-    """Grows trees on one binned rotation, reusing its working memory."""
+    """Grows trees on `bins`, which may be refilled between them, reusing its working memory."""
 
     def __init__(
         self,
@@ -46,6 +46,7 @@ class Grower:
         max_depth: int | None,
         max_leaves: int | None,
         min_leaf: int,
+        min_weight_fraction: float = 0.0,
         l2: float,
     ) -> None:
         """`n_classes` is 0 for trees fitted to gradients."""
@@ -68,19 +69,21 @@ class Grower:
             depth,
             max_leaves or 0,
             float(min_leaf),
+            float(min_weight_fraction),
             float(l2),
             keep_rows,
         )
         self._scratch = Scratch(
-            histogram=_aligned(4 * n_bins * LANES),
-            left=_aligned((n_classes + 1) * (n_bins + 3) * LANES),
-            values=_aligned((SMALL_NODE + 3) * LANES),
+            histogram=aligned(0 if n_classes else 4 * n_bins * LANES),
+            left=aligned((n_classes + 1) * (n_bins + 3) * LANES),
+            values=aligned((SMALL_NODE + 3) * LANES),
             runs=np.empty(int(labels[-1]) + 2, np.int64),
             shares=np.empty(n_classes, np.float32),
+            bounds=aligned(n_bins * LANES),
             best=np.empty(2 * LANES, np.float32),
         )
         shape = n_slots, bins.shape[1] // LANES, channels * n_bins * LANES
-        self._kept = _aligned(shape[0] * shape[1] * shape[2]).reshape(shape)
+        self._kept = aligned(shape[0] * shape[1] * shape[2]).reshape(shape)
         self._free = np.empty(n_slots, np.int32)
         self._nodes = np.empty((2 * leaves, 7), np.int32)
         self._totals = np.empty((2 * leaves, n_classes + 1 if n_classes else 3), np.float32)
@@ -91,14 +94,15 @@ class Grower:
         self.leaf_of_row = np.empty(n_rows, np.int32)
         """The leaf of the last tree that each row falls in, whether it was in the sample or not."""
         self.axis_gains = np.zeros(n_axes)
-        """What the splits on each axis have gained, over all trees."""
+        """What the splits on each axis have gained since this was last cleared."""
 
-    def grow(self, stats: NDArray[np.float32], seed: int) -> Tree:
+    def grow(self, stats: NDArray[np.float32], seed: np.uint64) -> Tree:
         """A tree on the rows whose count is positive; see `splits` for the rows of `stats`."""
+        problem = self._problem
         size = _grow(
-            self._problem,
+            problem,
             stats,
-            np.uint64(seed),
+            seed,
             self._nodes,
             self._totals,
             self._gains,
@@ -113,10 +117,10 @@ class Grower:
             np.empty(size, np.int32),
             np.empty(size, np.float32),
             np.empty(size, np.int32),
-            np.empty((size, self._problem.n_classes or 1), np.float32),
+            np.empty((size, problem.n_classes or 1), np.float32),
         )
         _finish(
-            self._problem,
+            problem,
             stats,
             self._edges,
             self._nodes,
@@ -130,14 +134,7 @@ class Grower:
         return tree
 
 
-def _aligned(size: int) -> NDArray[np.float32]:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(size + LANES, np.float32)
-    skip = -spare.__array_interface__["data"][0] // 4 % LANES
-    return spare[skip : skip + size]
-
-
-@bare_kernel
+@tree_kernel
 def _grow(
     problem: Any,
     stats: Any,
@@ -153,10 +150,11 @@ def _grow(
     scratch: Any,
 ) -> int:
     """Split nodes depth first, or best first if the leaves are limited. Returns their number."""
-    size = 0
+    size, min_weight = 0, 0.0
     for row in range(len(order)):
         order[size] = row
         size += stats[COUNT, row] > 0
+        min_weight += problem.min_weight_fraction * stats[WEIGHT, row]
     for slot in range(len(free)):
         free[slot] = len(free) - 1 - slot
     n_free, n_queued, n_nodes, parent, small = len(free), 0, 1, -1, 0
@@ -200,7 +198,16 @@ def _grow(
                 else:
                     start = first_axis
                 gains[node], nodes[node, _AXIS], nodes[node, _CUT] = best_split(
-                    problem, stats, rows, totals[node], kept, slot, start, first_lane, scratch
+                    problem,
+                    stats,
+                    rows,
+                    totals[node],
+                    min_weight,
+                    kept,
+                    slot,
+                    start,
+                    first_lane,
+                    scratch,
                 )
             if slot >= 0 and (nodes[node, _AXIS] < 0 or len(rows) < problem.keep_rows):
                 free[n_free], nodes[node, _SLOT] = slot, -1
@@ -309,7 +316,7 @@ def _pop_best(heap: Any, size: int, gains: Any) -> int:
     return best
 
 
-@bare_kernel
+@tree_kernel
 def _finish(
     problem: Any,
     stats: Any,

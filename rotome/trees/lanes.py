@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -41,10 +42,14 @@ def _all(vector: Any, value: float) -> Any:
     return ir.Constant(vector, [value] * vector.count)
 
 
-def _pick(builder: Any, vector: Any, indices: Any) -> Any:
+def _pick(builder: Any, vector: Any, indices: Any, following: Any = None) -> Any:
     indices = list(indices)
     order = ir.Constant(ir.VectorType(_I32, len(indices)), indices)
-    return builder.shuffle_vector(vector, vector, order)
+    return builder.shuffle_vector(vector, following or vector, order)
+
+
+def _copies(builder: Any, vector: Any, number: Any) -> Any:
+    return _pick(builder, builder.insert_element(_all(vector, 0), number, _I32(0)), [0] * LANES)
 
 
 def _widened(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
@@ -52,18 +57,19 @@ def _widened(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     widened = []
     for kind, value in zip(kinds, values, strict=True):
         if not isinstance(kind, _Vector):
-            number = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_all(_FLOATS, 0), number, _I32(0))
-            value = _pick(builder, first, [0] * LANES)
+            value = _copies(builder, _FLOATS, context.cast(builder, value, kind, types.float32))
         widened.append(value)
     return widened
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
-    """A pointer to `count` elements of the array `args[0]`, from the offset `args[1]`."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    offset = context.cast(builder, args[1], signature.args[1], types.intp)
-    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), count)
+def _address(
+    context: Any, builder: Any, signature: Any, args: Any, count: int, first: int = 0
+) -> Any:
+    """A pointer to `count` elements of the array `args[first]`, from the offset that follows it."""
+    kind, offset_kind = signature.args[first : first + 2]
+    data = context.make_array(kind)(context, builder, args[first]).data
+    offset = context.cast(builder, args[first + 1], offset_kind, types.intp)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
@@ -129,16 +135,46 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def load_every_fourth(typing: Any, array: Any, offset: Any) -> Any:
-    """Sixteen records of four float32 values, as the lanes of their first three fields."""
-    fields = types.UniTuple(Lanes, 3)
+def fields(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """Four vectors of four records of four values, as the lanes of their first three fields."""
+    triple = types.UniTuple(Lanes, 3)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, signature, args, 4 * LANES), align=4)
-        picked = [_pick(builder, values, range(field, 4 * LANES, 4)) for field in range(3)]
-        return context.make_tuple(builder, fields, picked)
+        halves = (_pick(builder, args[i], range(2 * LANES), args[i + 1]) for i in (0, 2))
+        low, high = halves
+        picked = [_pick(builder, low, range(field, 4 * LANES, 4), high) for field in range(3)]
+        return context.make_tuple(builder, triple, picked)
 
-    return fields(array, offset), emit
+    return triple(first, second, third, fourth), emit
+
+
+@intrinsic
+def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, rounded once on processors that can."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.v16f32")
+        return builder.call(function, _widened(context, builder, signature.args, args))
+
+    return Lanes(a, b, c), emit
+
+
+@intrinsic
+def unpack(typing: Any, lanes: Any) -> Any:
+    """The lanes as a tuple of numbers."""
+    numbers = types.UniTuple(types.float32, LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = [builder.extract_element(args[0], _I32(lane)) for lane in range(LANES)]
+        return context.make_tuple(builder, numbers, values)
+
+    return numbers(lanes), emit
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    return Lanes(), lambda *_: ir.Constant(_FLOATS, list(range(LANES)))
 
 
 @intrinsic
@@ -179,16 +215,25 @@ def exponent_and_mantissa(typing: Any, lanes: Any) -> Any:
     return pair(lanes), emit
 
 
+def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while (size := vector.type.count) > 1:
+        halves = range(size // 2), range(size // 2, size)
+        vector = combine(*(_pick(builder, vector, half) for half in halves))
+    return builder.extract_element(vector, _I32(0))
+
+
 @intrinsic
 def total(typing: Any, lanes: Any) -> Any:
     """The sum of the lanes, in the same order on every processor."""
+    return types.float32(lanes), lambda _, builder, __, args: _fold(builder, args[0], builder.fadd)
 
+
+@intrinsic
+def highest(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = args[0]
-        while (size := vector.type.count) > 1:
-            halves = range(size // 2), range(size // 2, size)
-            vector = builder.fadd(*(_pick(builder, vector, half) for half in halves))
-        return builder.extract_element(vector, _I32(0))
+        return _fold(
+            builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+        )
 
     return types.float32(lanes), emit
 
@@ -196,3 +241,52 @@ def total(typing: Any, lanes: Any) -> Any:
 def padded(size: int) -> int:
     """`size` rounded up to whole vectors."""
     return -(-size // LANES) * LANES
+
+
+@intrinsic
+def store_keys(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Store uint32 keys that compare as the values do, with NaN lowest, and -0 below 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lowest = _all(_FLOATS, float("-inf"))
+        values = builder.select(builder.fcmp_ordered(">", args[2], lowest), args[2], lowest)
+        bits = builder.bitcast(values, _INTEGERS)
+        flip = builder.or_(builder.ashr(bits, _all(_INTEGERS, 31)), _all(_INTEGERS, -(2**31)))
+        address = _address(context, builder, signature, args, LANES)
+        builder.store(builder.xor(bits, flip), address, align=4)
+
+    return types.none(array, offset, lanes), emit
+
+
+@intrinsic
+def flag_above(typing: Any, array: Any, offset: Any, key: Any, bits: Any, flags: Any) -> Any:
+    """`flags`, taken as 32 bits a lane, with `bits` set where the stored uint32 is above `key`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        keys = builder.load(_address(context, builder, signature, args, LANES), align=4)
+        limit, new = (_copies(builder, _INTEGERS, number) for number in args[2:4])
+        old = builder.bitcast(args[4], _INTEGERS)
+        chosen = builder.select(builder.icmp_unsigned(">", keys, limit), builder.or_(old, new), old)
+        return builder.bitcast(chosen, _FLOATS)
+
+    return Lanes(array, offset, types.uint32, types.uint32, flags), emit
+
+
+@intrinsic(prefer_literal=True)
+def add_run(typing: Any, array: Any, offset: Any, source: Any, start: Any, size: Any) -> Any:
+    """`array[offset:offset + size] += source[start:start + size]`, for a constant `size`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target = _address(context, builder, signature, args, size.literal_value)
+        origin = _address(context, builder, signature, args, size.literal_value, first=2)
+        total = builder.fadd(builder.load(target, align=4), builder.load(origin, align=4))
+        builder.store(total, target, align=4)
+
+    return types.none(array, offset, source, start, size), emit
+
+
+def aligned(size: int, dtype: type = np.float32) -> Any:
+    """An empty array of a four-byte type that starts on a cache line, as vectors should."""
+    spare = np.empty(size + LANES, dtype)
+    skip = -spare.ctypes.data // 4 % LANES
+    return spare[skip : skip + size]

@@ -1,17 +1,21 @@
 """The kernels that take rows down the trees."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rotome.trees.compiled import bare_kernel
+from rotome.trees import batches
+from rotome.trees.compiled import tree_kernel
 from rotome.trees.projection import project_row
 
 if TYPE_CHECKING:
     from rotome.trees.ensemble import Ensemble
 
 _ROWS_A_THREAD = 256
+# Fewer rows than this walk down the trees one by one.
+_BATCH_ROWS = 32
 
 
 def parts(n_rows: int, threads: int) -> list[slice]:
@@ -21,24 +25,38 @@ def parts(n_rows: int, threads: int) -> list[slice]:
 
 
 class Predictor:
+    """Sums leaf values in float32, tree by tree, whichever way the leaves are found."""
+
     def __init__(self, model: "Ensemble") -> None:
-        self._arrays = (
-            model.member_axes,
-            model.member_trees,
-            model.tree_nodes,
-            model.inputs,
-            model.weights,
-            model.axis,
-            model.threshold,
-            model.child,
-            model.value,
-        )
+        self._model = model
 
     def add_scores(self, X: NDArray[np.float32], first: int, last: int, out: Any) -> None:
-        _add_rows(X, first, last, *self._arrays, out)
+        model = self._model
+        if len(X) >= _BATCH_ROWS and self._packed:
+            batches.add_scores(self._packed, X, first, last, out)
+        else:
+            _add_rows(
+                X,
+                first,
+                last,
+                model.member_axes,
+                model.member_trees,
+                model.tree_nodes,
+                model.inputs,
+                model.weights,
+                model.axis,
+                model.threshold,
+                model.child,
+                model.value,
+                out,
+            )
+
+    @cached_property
+    def _packed(self) -> batches.Packed | None:
+        return batches.pack(self._model)
 
 
-@bare_kernel
+@tree_kernel
 def _add_rows(
     X: Any,
     first: int,
@@ -64,10 +82,10 @@ def _add_rows(
                     )
                     node = tree_nodes[tree] + child[node] + (position > threshold[node])
                 for k in range(value.shape[1]):
-                    out[row, k] += value[node, k]
+                    out[row, k] = np.float32(out[row, k]) + value[node, k]
 
 
-@bare_kernel
+@tree_kernel
 def to_probabilities(scores: Any, are_log_odds: bool, out: Any) -> None:
     """One row at a time, as a vectorised exponential may round by a row's place in the batch."""
     first = out.shape[1] - scores.shape[1]

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from rotome.arrays import FloatArray
 from rotome.errors import InputError
-from rotome.trees.compiled import bare_kernel, inner_kernel
-from rotome.trees.lanes import LANES, load, splat
+from rotome.trees.compiled import inner_kernel, tree_kernel
 
 
 def as_table(X: FloatArray) -> NDArray[np.float32]:
@@ -35,21 +34,12 @@ def as_table(X: FloatArray) -> NDArray[np.float32]:
     return table
 
 
-@bare_kernel
+@tree_kernel
 def _is_finite(X: Any) -> bool:
     bad = False
     for value in X.flat:
         bad |= not abs(value) < np.float32(np.inf)
     return not bad
-
-
-@inner_kernel(forceinline=True)
-def project_lanes(columns: Any, start: int, inputs: Any, weights: Any, axis: int) -> Any:
-    """One axis of 16 rows, whose feature f is the lanes at `start + 16 f` in `columns`."""
-    total = splat(0)
-    for term in range(inputs.shape[1]):
-        total += load(columns, start + LANES * inputs[axis, term]) * weights[axis, term]
-    return total
 
 
 @inner_kernel(forceinline=True)

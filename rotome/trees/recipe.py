@@ -57,6 +57,9 @@ class ClassifierRecipe(BaseModel):
         description="By default unlimited, or 6 for gradient boosting without `max_leaf_nodes`.",
     )
     min_samples_leaf: int = Field(1, ge=1, le=10_000_000, description="The fewest rows in a leaf.")
+    min_weight_fraction_leaf: float = Field(
+        0.0, ge=0, le=0.5, description="The least share of all weight in a leaf of an entropy tree."
+    )
     max_leaf_nodes: int | None = Field(
         None, ge=2, le=1_000_000, description="The most leaves in a tree; best splits come first."
     )

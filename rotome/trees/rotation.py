@@ -1,80 +1,111 @@
 """Random groups of features, each rotated by PCA or FastICA of a random sample of the rows."""
 
+import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rotome.trees.chance import random_below
-from rotome.trees.compiled import bare_kernel, inner_kernel
-from rotome.trees.lanes import LANES, load, padded, splat, store, total, where
+from rotome.trees.chance import random_below, scrambled
+from rotome.trees.compiled import inner_kernel, tree_kernel
+from rotome.trees.components import diagonalise, independent_direction
+from rotome.trees.lanes import LANES, aligned, load, padded, splat, store, total
 from rotome.trees.training_set import TrainingSet
 
 BOOTSTRAP_SHARE = 0.75
-# More rows than this would only make the rotations more alike.
-SAMPLE_ROWS, SAMPLE_ROWS_A_FEATURE = 256, 8
-ICA_STEPS, ICA_TOLERANCE = 30, 1e-4
+# More rows than this no longer sharpen the components.
+SAMPLE_ROWS = 8192
+# Wider groups are quicker in LAPACK.
+_JACOBI_WIDTH = 6
 # Directions with less than this share of the largest variance are rounding noise.
 _RANK_TOLERANCE = 1e-6
 
 
-def draw_rotation(
-    data: TrainingSet, kind: str, n_groups: int, rng: np.random.Generator
-) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Inputs and weights of as many axes as there are features, each shape (n_axes, width).
+class Rotator:
+    """Draws one rotation after another, into the same arrays: as many axes as there are features.
 
     Group sizes differ by at most one. The axes come in random order, which breaks ties between
     splits. Each axis has unit length in scaled features, and a group's axes have full rank.
     """
-    n_features = data.X.shape[1]
-    order = rng.permutation(n_features)
-    if kind == "none":
-        return order.astype(np.int32)[:, None], np.ones((n_features, 1), np.float32)
-    width = -(-n_features // n_groups)
-    # Group g is the features order[g::n_groups].
-    groups = (
-        data.X,
-        data.rows,
-        data.class_starts,
-        data.scales,
-        order,
-        rng.bit_generator.random_raw(n_groups),
-    )
-    size = min(len(data.rows), max(SAMPLE_ROWS, SAMPLE_ROWS_A_FEATURE * width))
-    sample = np.empty((width, padded(size)), np.float32)
-    chosen = np.empty(data.n_classes, np.bool_)
-    covariances = np.zeros((n_groups, width, width))
-    _covariances(groups, chosen, sample, covariances)
-    variances, components = np.linalg.eigh(covariances)
-    if kind == "ica":
-        starts = rng.standard_normal(components.shape)
-        _unmix(groups, chosen, sample, np.empty_like(sample), variances, components, starts)
-    inputs = np.empty((n_features, width), np.int32)
-    weights = np.empty((n_features, width), np.float32)
-    _lay_out(order, rng.permutation(n_features), data.scales, components, inputs, weights)
-    return inputs, weights
+
+    def __init__(self, data: TrainingSet, kind: str, n_groups: int) -> None:
+        n_features = data.X.shape[1]
+        width = 1 if kind == "none" else -(-n_features // n_groups)
+        size = padded(min(math.ceil(BOOTSTRAP_SHARE * len(data.rows)), SAMPLE_ROWS))
+        self._kind, self._scales = kind, data.scales
+        # Group g is the features orders[0, g::n_groups], and their axes go to orders[1, ...].
+        self._orders = np.empty((2, n_features), np.int32)
+        self._seeds = np.empty(n_groups, np.uint64)
+        chosen = np.empty(data.n_classes, np.bool_)
+        self._groups = (
+            data.X,
+            data.rows,
+            data.class_starts,
+            data.scales,
+            self._orders[0],
+            self._seeds,
+            chosen,
+        )
+        self._sample = aligned(width * size).reshape(width, size)
+        self._white = aligned(width * size if kind == "ica" else 0)
+        self._squares = np.empty((width, width))
+        self._variances = np.empty((n_groups, width))
+        self._components = np.empty((n_groups, width, width))
+        self.inputs = np.empty((n_features, width), np.int32)
+        self.weights = np.ones((n_features, width), np.float32)
+
+    def draw(self, seed: np.uint64) -> None:
+        _shuffle(seed, self._orders, self._seeds)
+        if self._kind == "none":
+            self.inputs[:, 0] = self._orders[0]
+            return
+        variances, components = self._variances, self._components
+        _covariances(self._groups, self._sample, components)
+        if len(self._squares) <= _JACOBI_WIDTH:
+            diagonalise(components, self._squares, variances)
+        else:
+            variances[:], components[:] = np.linalg.eigh(components)
+        if self._kind == "ica":
+            _unmix(self._groups, self._sample, self._white, variances, components, self._squares)
+        _lay_out(
+            self._orders[0], self._orders[1], self._scales, components, self.inputs, self.weights
+        )
+
+
+@tree_kernel
+def _shuffle(state: Any, orders: Any, seeds: Any) -> None:
+    for order in range(len(orders)):
+        for i in range(orders.shape[1]):
+            state, j = random_below(state, i + 1)
+            orders[order, i] = orders[order, j]
+            orders[order, j] = i
+    for group in range(len(seeds)):
+        state, _ = random_below(state, 1)
+        seeds[group] = scrambled(state)
 
 
 @inner_kernel
-def _draw_sample(groups: Any, group: int, chosen: Any, sample: Any) -> tuple[int, int]:
+def _draw_sample(groups: Any, group: int, sample: Any) -> tuple[int, int]:
     """A bootstrap of a random non-empty set of classes, scaled, centred and padded with zeros.
 
     Returns its numbers of rows and features. The same group always gets the same sample.
     """
-    X, rows, class_starts, scales, order, seeds = groups
+    X, rows, class_starts, scales, order, seeds, chosen = groups
     state, available = seeds[group], 0
     while available == 0:
+        state, wanted = random_below(state, len(chosen))
+        wanted += 1
         for label in range(len(chosen)):
-            state, coin = random_below(state, 2)
-            chosen[label] = coin == 1
-            available += coin * (class_starts[label + 1] - class_starts[label])
+            state, draw = random_below(state, len(chosen) - label)
+            chosen[label] = draw < wanted
+            wanted -= chosen[label]
+            available += chosen[label] * (class_starts[label + 1] - class_starts[label])
     size = min(int(np.ceil(BOOTSTRAP_SHARE * available)), sample.shape[1])
     width = (len(order) - group + len(seeds) - 1) // len(seeds)
     for i in range(size):
         state, position = random_below(state, available)
         for label in range(len(chosen)):
-            if not chosen[label] and position >= class_starts[label]:
-                position += class_starts[label + 1] - class_starts[label]
+            skipped = (not chosen[label]) & (position >= class_starts[label])
+            position += skipped * (class_starts[label + 1] - class_starts[label])
         for j in range(width):
             sample[j, i] = X[rows[position], order[group + j * len(seeds)]]
     for j in range(width):
@@ -83,30 +114,30 @@ def _draw_sample(groups: Any, group: int, chosen: Any, sample: Any) -> tuple[int
             mean += sample[j, i]
         mean /= size
         scale = scales[order[group + j * len(seeds)]]
-        for i in range(sample.shape[1]):
+        for i in range((size + LANES - 1) // LANES * LANES):
             sample[j, i] = (sample[j, i] - mean) * scale if i < size else 0.0
     return size, width
 
 
-@bare_kernel
-def _covariances(groups: Any, chosen: Any, sample: Any, covariances: Any) -> None:
+@tree_kernel
+def _covariances(groups: Any, sample: Any, covariances: Any) -> None:
     stride = sample.shape[1]
     for group in range(len(covariances)):
-        size, width = _draw_sample(groups, group, chosen, sample)
-        for j in range(width):
+        size, width = _draw_sample(groups, group, sample)
+        for j in range(len(sample)):
             for k in range(j + 1):
                 products = splat(0)
-                for i in range(0, size, LANES):
+                for i in range(0, size if j < width else 0, LANES):
                     products += load(sample, j * stride + i) * load(sample, k * stride + i)
-                covariances[group, j, k] = total(products) / size
+                covariances[group, j, k] = covariances[group, k, j] = total(products) / size
         # A smaller group's spare place gets the lowest eigenvalue, so it comes first.
         for j in range(width, len(sample)):
             covariances[group, j, j] = -1.0
 
 
-@bare_kernel
+@tree_kernel
 def _unmix(
-    groups: Any, chosen: Any, sample: Any, white: Any, variances: Any, components: Any, starts: Any
+    groups: Any, sample: Any, white: Any, variances: Any, components: Any, unmixing: Any
 ) -> None:
     """Turn each group's principal components (columns) into independent ones.
 
@@ -114,8 +145,8 @@ def _unmix(
     """
     full, stride = sample.shape
     for group in range(len(components)):
-        size, width = _draw_sample(groups, group, chosen, sample)
-        basis, unmixing = components[group], starts[group]
+        size, width = _draw_sample(groups, group, sample)
+        basis, state = components[group], scrambled(groups[5][group])
         floor = max(variances[group, full - 1] * _RANK_TOLERANCE, 1e-30)
         first = max(full - size + 1, 0)
         while first < full and variances[group, first] <= floor:
@@ -130,7 +161,10 @@ def _unmix(
                 store(white, k * stride + i, whitened)
         scratch = variances[group]
         for k in range(first, full):
-            _independent_direction(white, size, first, unmixing, k, sample, scratch)
+            for j in range(first, full):
+                state, draw = random_below(state, 1 << 30)
+                unmixing[k, j] = draw - (1 << 29) + 0.5
+            independent_direction(white, stride, size, first, unmixing, k, sample, scratch)
         for j in range(width):
             for k in range(first, full):
                 scratch[k] = basis[j, k]
@@ -140,63 +174,7 @@ def _unmix(
                     basis[j, k] += scratch[i] * unmixing[k, i]
 
 
-@inner_kernel
-def _independent_direction(
-    white: Any, size: int, first: int, unmixing: Any, k: int, contrast: Any, step: Any
-) -> None:
-    """FastICA by deflation: w ← E[z g(wᵀz)] - E[g'(wᵀz)] w, with g a rational form of tanh.
-
-    Row k of `unmixing` starts at random, and ends orthonormal to the rows before it whether or not
-    the iteration converges.
-    """
-    full, stride = white.shape
-    w = unmixing[k]
-    _orthonormalise(w, unmixing, first, k)
-    for _ in range(ICA_STEPS if k < full - 1 else 0):
-        squares = splat(0)
-        for i in range(0, size, LANES):
-            u = splat(0)
-            for j in range(first, full):
-                u += load(white, j * stride + i) * w[j]
-            u = where(u > 3, 3, where(u <= -3, -3, u))
-            g = u * (27 + u * u) / (27 + 9 * u * u)
-            store(contrast, i, g)
-            squares += g * g
-        slope = 1 - total(squares) / size
-        for j in range(first, full):
-            products = splat(0)
-            for i in range(0, size, LANES):
-                products += load(white, j * stride + i) * load(contrast, i)
-            step[j] = total(products) / size - slope * w[j]
-        if not _orthonormalise(step, unmixing, first, k) > 1e-6:
-            return
-        agreement = 0.0
-        for j in range(first, full):
-            agreement += step[j] * w[j]
-            w[j] = step[j]
-        if abs(agreement) > 1 - ICA_TOLERANCE:
-            return
-
-
-@inner_kernel
-def _orthonormalise(w: Any, unmixing: Any, first: int, k: int) -> float:
-    """Make `w` a unit vector at right angles to rows `first` to `k - 1`; return its old length."""
-    for earlier in range(first, k):
-        overlap = 0.0
-        for j in range(first, len(w)):
-            overlap += w[j] * unmixing[earlier, j]
-        for j in range(first, len(w)):
-            w[j] -= overlap * unmixing[earlier, j]
-    squares = 0.0
-    for j in range(first, len(w)):
-        squares += w[j] * w[j]
-    length = np.sqrt(squares)
-    for j in range(first, len(w)):
-        w[j] /= length
-    return length
-
-
-@bare_kernel
+@tree_kernel
 def _lay_out(
     order: Any, places: Any, scales: Any, components: Any, inputs: Any, weights: Any
 ) -> None:

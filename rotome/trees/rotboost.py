@@ -45,6 +45,7 @@ class RotBoostClassifier(RotationClassifier):
         max_features: int | float | str | None = None,
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         max_bins: int = 256,
         class_weight: dict[Any, float] | str | None = None,
@@ -64,6 +65,7 @@ class RotBoostClassifier(RotationClassifier):
         self.max_features = max_features
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.max_bins = max_bins
         self.class_weight = class_weight

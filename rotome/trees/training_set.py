@@ -1,6 +1,7 @@
 """Training rows, checked and put in an order that depends on their values alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError
-from rotome.trees.compiled import bare_kernel
+from rotome.trees.compiled import tree_kernel
 from rotome.trees.projection import as_table
 
 MAX_CLASSES = 1_000
@@ -42,6 +43,10 @@ class TrainingSet:
     def counts(self) -> NDArray[np.float32]:
         """How many rows each stands for: a row counts as its sample weight, and as at least one."""
         return self.stats[1]
+
+    @cached_property
+    def n_counted(self) -> int:
+        return min(round(self.counts.sum(dtype=np.float64)), 1 << 53)
 
     @property
     def n_classes(self) -> int:
@@ -89,7 +94,7 @@ def _checked_labels(y: IntArray, n_rows: int, n_classes: int | None) -> tuple[An
             f"There are {n_rows:,} rows and {y.size:,} labels. Give one label for each row, and at"
             " least one row."
         )
-    labels = y.astype(np.int32)
+    labels = y.astype(np.int32) if y.dtype.kind in "biuf" else np.full(n_rows, -1)
     n_classes = n_classes or int(labels.max()) + 1
     if (labels != y).any() or labels.min() < 0 or labels.max() >= n_classes:
         raise InputError("Labels must be class numbers: 0, 1, and so on up to the last class.")
@@ -123,7 +128,7 @@ def _class_factors(class_weight: Any, labels: Any, weights: Any, n_classes: int)
     return factors
 
 
-@bare_kernel
+@tree_kernel
 def _sort_keys(bits: Any, labels: Any, keys: Any) -> None:
     """A row's class in the top 10 bits, and a hash of its values in the other 54."""
     for row in range(len(bits)):
@@ -135,7 +140,7 @@ def _sort_keys(bits: Any, labels: Any, keys: Any) -> None:
         keys[row] = np.uint64(labels[row]) << np.uint64(54) | state >> np.uint64(10)
 
 
-@bare_kernel
+@tree_kernel
 def _merge(
     order: Any, keys: Any, labels: Any, weights: Any, factors: Any, rows: Any, merged: Any
 ) -> int:
@@ -151,7 +156,7 @@ def _merge(
     return size
 
 
-@bare_kernel
+@tree_kernel
 def _summarise(X: Any, rows: Any, summary: Any) -> None:
     """Each feature's mean, minimum and maximum."""
     for column in range(X.shape[1]):
