@@ -40,7 +40,9 @@ def stored(database, frame):
     job = jobs.submit(database, jobs.new_id(), "owner", plan, max_unfinished=10)
     starts = range(0, len(frame) or 1, 13)
     blocks = [block for at in starts for block in results.blocks(frame.slice(at, 13), at)]
-    queue.finish(database, queue.claim(database, "node/1", ("",), 30), queue.Output(blocks))
+    queue.finish(
+        database, queue.claim(database, "node/1", ("",), 30, quick_only=False), queue.Output(blocks)
+    )
     return job.id
 
 
