@@ -15,6 +15,7 @@ from app.health.routes import router as health
 from app.jobs.routes import router as jobs
 from app.models.routes import router as models
 from app.openapi import DESCRIPTION, complete_openapi
+from app.page.routes import router as page
 from app.predict.routes import router as predict
 from app.screen.routes import router as screen
 from app.service import Service
@@ -50,5 +51,6 @@ def create_app(service: Service) -> FastAPI:
     problems.answer_with_problems(app)
     for router in (predict, screen, features, studies, jobs, models, health):
         app.include_router(router, responses=problems.RESPONSES)
+    app.include_router(page)
     complete_openapi(app)
     return app
