@@ -53,12 +53,30 @@ def read(table: Table, *, header_optional: bool = False) -> Matrix:
             f"{table.name} is not an expression table: it has one column. Separate the cells "
             "with commas, semicolons or tabs."
         )
-    if len(header) == width - 1 and not headings.GENE.fullmatch(plain_name(header[0])):
-        # The row names lack a heading, unless the header's own last cell is the empty one.
-        ends_empty = table.lines[at].count(table.separator) == body.lines[0].count(table.separator)
-        header = [*header, ""] if ends_empty else ["", *header]
+    header = _completed(header, table[at : at + 1], body)
     above = (table.row(row, len(header)) for row in range(at) if table.width(row) == len(header))
     return Matrix(header, body, annotations={cells[0]: cells for cells in above if cells[0]})
+
+
+def _completed(header: list[str], heading: Table, body: Table) -> list[str]:
+    """The header with a name for every column: R gives the row names none."""
+    n_cells = [table.lines[0].count(table.separator) + 1 for table in (heading, body)]
+    is_filled = any(body.width(row) > len(header) for row in body.spread())
+    if n_cells[0] == n_cells[1] and is_filled:
+        return [*header, ""]
+    if n_cells[0] != n_cells[1] - 1 or not header[0]:
+        return header
+    first, second = body.row(0, 2)
+    if headings.ANY_ID.fullmatch(plain_name(header[0])):
+        # The ids are in the second column only if R has put row names before them.
+        shifted = is_filled and (first.isdigit() or not NUMERIC.fullmatch(second))
+        return ["", *header] if shifted else header
+    if not is_filled:
+        raise InputError(
+            f"{heading.where(0)} is one cell shorter than the rows, whose last cell is empty. "
+            'Write "gene" or "sample" above the ids, so that each name is above its column.'
+        )
+    return ["", *header]
 
 
 def _headerless(body: Table, first: list[str]) -> Matrix:

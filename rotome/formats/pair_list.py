@@ -15,8 +15,9 @@ from rotome.formats.upload import Upload, quoted
 
 MAX_COLUMNS = 1_000
 
-_YES = ("true", "t", "yes", "y", "positive", "pos", "+")
-_NO = ("false", "f", "no", "n", "negative", "neg", "-")
+_YES = ("true", "t", "yes", "y", "positive", "pos", "+", "interacting")
+_NO = ("false", "f", "no", "n", "negative", "neg", "-", "non-interacting")
+_NEGATIVE_WORD = re.compile(r"(?i)non?[-_ ]?(?:interact|bind)|decoy$|negative$")
 
 _NOUN = (
     "(?:protein|prot|gene|interactor|partner|node|item|uniprot|accession|acc|symbol|name|id"
@@ -168,7 +169,8 @@ def _label_column(
             f"{source}: columns {listing([at + 1 for at in fitting])} could each be the label. "
             'Name one of them "label" in a header.'
         )
-    return fitting[0] if fitting else None
+    worded = [at for at in others if any(map(_NEGATIVE_WORD.match, columns[at]))]
+    return next(iter(fitting or worded), None)
 
 
 def _holds_labels(cells: list[str]) -> bool:

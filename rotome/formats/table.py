@@ -181,6 +181,8 @@ def _separator(table: Table, quote: str) -> str:
     marks = [mark for mark in found if 2 * found[mark] >= len(sample) or mark in sample[-1]]
     if "\t" in marks and 2 * found["\t"] >= max(found.values()):
         return "\t"
+    if ";" in marks and re.search(r";-?[0-9]+,[0-9]+(?:;|$)", sample[-1]):
+        return ";"
     spaced = sum(" " in line for line in sample)
     best = max(marks, key=found.__getitem__, default=" ")
     return " " if best != " " and spaced == len(sample) > 2 * found[best] else best

@@ -211,6 +211,7 @@ def test_with_no_labels_every_pair_is_a_positive():
         ("TP53,P1\nP1,P1,0\nP1,BRCA1,1", 'line 1: the label is ""'),
         ("a,b,label\nTP53,P1,maybe", 'line 2: the label is "maybe"'),
         ("TP53,P1,1,0\nP1,P1,0,0", "columns 3, 4 could each be the label"),
+        ("TP53,P1,binder\nP1,P1,decoy", 'line 1: the label is "binder"'),
         ("a,b,label\n", "holds no pairs"),
     ],
 )

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -58,9 +59,20 @@ class Sheet:
         """How many of these names the sheet has."""
         return int((self._join(names)[1] >= 0).sum())
 
+    @cached_property
+    def _keys(self) -> list[int]:
+        """Columns that may name the samples. Headed ones lead, since numbers also fit a class."""
+
+        def headed(column: int) -> list[bool]:
+            top = [plain_name(cell) for cell in self.columns[column][:10]]
+            return [any(map(kind.fullmatch, top)) for kind in (headings.SAMPLE, headings.ANY_ID)]
+
+        return sorted(range(len(self.columns)), key=headed, reverse=True)[:20]
+
     def _join(self, names: Sequence[str]) -> tuple[int, IntArray]:
         best = 0, np.full(len(names), -1)
-        for column, cells in enumerate(self.columns[:20]):
+        for column in self._keys:
+            cells = self.columns[column]
             rows = match_ids(names, cells, (str.casefold, as_r_name, _file_stem))
             if (rows >= 0).sum() > (best[1] >= 0).sum():
                 best = column, rows

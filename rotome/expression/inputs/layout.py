@@ -199,7 +199,8 @@ class GenesInColumns(Layout):
             )
             stands_first = at == 0 and not headings.SUBJECT.fullmatch(name)
             is_id = not name or headings.ANY_ID.fullmatch(name)
-            distinct = grid.column(at).n_unique() == len(grid.body)
+            # A few repeats among names are a mistake to report, and many make a grouping.
+            distinct = 2 * grid.column(at).n_unique() > len(grid.body)
             if not is_label and (distinct or (stands_first and is_id)) and (is_id or at < 2):
                 return at
         return None

@@ -59,14 +59,13 @@ def read_numbers(table: Table, width: int) -> tuple[FloatArray, NDArray[np.uint8
 
 def _ragged(table: Table, row: int, width: int) -> InputError:
     count = table.lines[row].count(table.separator) + 1
+    cells = f"{count:,} cells" if count > 1 else "one cell"
     cause = (
         "A cell that holds the separator needs quotes."
         if count > width
         else "The file may be cut short. Write NA for a missing value."
     )
-    return InputError(
-        f"{table.where(row)} has {count:,} cells, where {width:,} are expected. {cause}"
-    )
+    return InputError(f"{table.where(row)} has {cells}, where {width:,} are expected. {cause}")
 
 
 def _convert(cells: pl.Series) -> tuple[FloatArray, IntArray]:

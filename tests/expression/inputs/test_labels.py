@@ -68,6 +68,11 @@ def test_a_sheets_other_columns_become_annotations():
     assert samples.annotations == {"split": ["train", "test", "train"], "patient": ["7", "7", "8"]}
 
 
+def test_samples_named_by_numbers_join_on_the_sample_column_not_the_row_numbers():
+    samples = read("gene,1,2,3\ng,5,6,9\n", '"","sample","class"\n1,3,x\n2,1,y\n3,2,y\n')
+    assert samples.labels == ["y", "y", "x"]
+
+
 def test_a_sheet_may_name_samples_without_the_path_of_their_reads():
     matrix = DOWN.replace("s1", "/maps/s1.sorted.bam").replace("s2", "s2Aligned.out.bam")
     assert read(matrix, "s1,B\ns2,A\ns3,A\n").labels == ["B", "A", "A"]

@@ -38,6 +38,11 @@ def reverse_columns(text):
         lambda text: text.replace(",", " "),
         lambda text: text[text.index(",") :],  # R's write.csv
         lambda text: text[text.index(",") + 1 :],  # R's write.table
+        lambda text: add_column(text, "", "123", first=True)[1:],  # the same, with row numbers
+        lambda text: (
+            "Study,7\nDate,today\n"
+            + text.replace(",", ";").replace(".5", ",5").replace("-9", "-9,0")
+        ),
         lambda text: "#" + text,
         lambda text: "Anything" + text[text.index(",") :],
         lambda text: "Study 7, normalised\nYear,2024\n\n" + text,
@@ -146,13 +151,16 @@ def test_a_running_number_is_no_gene():
         (ACROSS.replace("s3", "s1"), 'more than one sample is named "s1"'),
         (DOWN.replace("s2", ""), "column 3 has values, but no sample name"),
         (ACROSS.replace("s2", ""), "line 3: the sample has no name"),
+        (ACROSS.replace("sample", "Case").replace("s3", "s1"), "more than one sample"),
+        (ACROSS.replace(",EGFR", ""), "line 2 has 4 cells, where 3 are expected"),
+        ("s1,s2\nTP53,1,\nMDM2,2,\n", "one cell shorter than the rows"),
         (DOWN[:-4], "line 4 has 3 cells"),
         ("gene,s1,s2\n", "no values below it"),
         ("gene,s1,s2\nABC1,1,2\n", r'none of the model\'s genes.*"TP53".*"ABC1"'),
         (">P1\nMEEPQSDPSV\n", "FASTA"),
         (DOWN.replace("s1", "s" * 2000), "over 1,000 characters"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_doubtful_table_is_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause) as error:
