@@ -123,7 +123,7 @@ class Embedded(_SocketSignals):
         self._seat.release()
 
     def offers(self, names: Sequence[str] = ALL) -> Offers:
-        return self._node.weights.offers(names)
+        return self._node.offers(names)
 
     def checks(self) -> dict[str, bool]:
         return {"workers": any(process.is_alive() for process in self._processes)}

@@ -28,6 +28,7 @@ class Node:
         database: Database,
         signals: Signals,
         is_alive: Callable[[int], bool],
+        offers: Callable[..., Offers] | None = None,
     ) -> None:
         """`signals` wakes this node's own workers, and `is_alive` takes a worker's process id."""
         self.name = name
@@ -35,7 +36,7 @@ class Node:
         self.database = database
         self.signals = signals
         self.is_alive = is_alive
-        self.weights = WeightsFetch()
+        self.offers: Callable[..., Offers] = offers or WeightsFetch().offers
         self._announced: Offers = {}
         self._next_announcement = self._next_tidy = 0.0
 
@@ -59,7 +60,7 @@ class Node:
 
     def _tick(self) -> None:
         now = time.monotonic()
-        offers = self.weights.offers()
+        offers = self.offers()
         if offers != self._announced or now >= self._next_announcement:
             stated = {name: offer._asdict() for name, offer in offers.items()}
             register.announce(self.database, self.name, stated)

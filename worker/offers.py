@@ -52,7 +52,7 @@ def local_offers(names: Sequence[str] = ALL) -> Offers:
     return {name: _local_offer(name) for name in names}
 
 
-def _once_fetched(offers: Offers, remedy: str | None = None) -> Offers:
+def once_fetched(offers: Offers, remedy: str | None = None) -> Offers:
     return offers | {LANGUAGE_MODEL: offers[LANGUAGE_MODEL]._replace(remedy=remedy)}
 
 
@@ -67,7 +67,7 @@ def registered_offers(database: Database) -> Offers:
     """For each source, the offer of the node last heard from that has it ready."""
     nodes = _registered(database)
     if not nodes:  # The first worker has yet to start. It will fetch the weights when it does.
-        return _once_fetched(local_offers())
+        return once_fetched(local_offers())
     ready = {name: o for offers in nodes[::-1] for name, o in offers.items() if not o.remedy}
     return nodes[0] | ready
 
@@ -90,7 +90,7 @@ class WeightsFetch:
     def offers(self, names: Sequence[str] = ALL) -> Offers:
         offers = local_offers(names)
         missing = LANGUAGE_MODEL in offers and offers[LANGUAGE_MODEL].remedy
-        return _once_fetched(offers, self._failure) if missing else offers
+        return once_fetched(offers, self._failure) if missing else offers
 
     def _fetch(self) -> None:
         while True:

@@ -13,7 +13,7 @@ from rotome.errors import RotomeError
 from rotome.store import jobs, queue, register
 from rotome.store.database import OUTAGES, outage
 from worker.logs import log
-from worker.offers import local_offers, tags
+from worker.offers import Offers, local_offers, tags
 from worker.settings import Settings
 from worker.signals import Signals, tell
 from worker.steps import step
@@ -26,15 +26,24 @@ _QUICK_POLL_SECONDS = 0.1
 
 class Worker:
     def __init__(
-        self, settings: Settings, node: str, signals: Signals, stopping: Callable[[], bool]
+        self,
+        settings: Settings,
+        node: str,
+        signals: Signals,
+        stopping: Callable[[], bool],
+        job_id: str | None = None,
+        offers: Callable[[], Offers] = local_offers,
     ) -> None:
+        """With a `job_id`, the worker takes no other job's parts."""
+        self.job_id = job_id
+        self.offers = offers
         self.settings = settings
         self.name = f"{node}/{os.getpid()}"
         self.signals = signals
         self.stopping = stopping
         self.database = settings.open_database()
         self.counts: Counter[tuple[str, str]] = Counter()
-        self.offered = tags(local_offers())
+        self.offered = tags(self.offers())
         self.held: set[Work] = set()
         threading.Thread(target=self._keep_leases, daemon=True).start()
 
@@ -58,7 +67,14 @@ class Worker:
     def _claim(self, quick_only: bool) -> queue.Claim | None:
         lease = self.settings.lease_seconds
         with suppress(*OUTAGES):
-            return queue.claim(self.database, self.name, self.offered, lease, quick_only=quick_only)
+            return queue.claim(
+                self.database,
+                self.name,
+                self.offered,
+                lease,
+                quick_only=quick_only,
+                job_id=self.job_id,
+            )
         return None
 
     def _run_politely(self, part: queue.Claim, memory: dict[str, Any]) -> None:
@@ -121,4 +137,4 @@ class Worker:
                 if counts := self.counts.copy():
                     register.add_counts(self.database, counts)
                     self.counts -= counts
-            self.offered = tags(local_offers())
+            self.offered = tags(self.offers())

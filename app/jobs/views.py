@@ -66,7 +66,8 @@ def job_json(job: jobs.Job) -> bytes:
 def _latest_json(request: Request, job: jobs.Job) -> tuple[bool, bytes]:
     job = jobs.get(service_of(request).database, job.owner, job.id, summary=True)
     view = job_json(job)
-    if job.status == "succeeded":
+    minimal = "return=minimal" in ",".join(request.headers.getlist("prefer"))
+    if job.status == "succeeded" and not minimal:
         view = b'%s,"result":%s}' % (view[:-1], result_json(request, job))
     return job.finished_at is not None, view
 

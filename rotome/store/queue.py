@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import Connection, Row, String, bindparam, case, func, insert, select, update
 
 from rotome.errors import RotomeError
 from rotome.store import blobs, jobs, models
@@ -49,6 +49,7 @@ _NEXT = (
         parts.c.status == "queued",
         parts.c.rank <= bindparam("max_rank"),
         parts.c.needs.in_(bindparam("offered", expanding=True)),
+        parts.c.job_id == func.coalesce(bindparam("only", type_=String), parts.c.job_id),
     )
     .order_by(parts.c.rank, parts.c.id)
     .limit(1)
@@ -85,14 +86,21 @@ _INSERT_BLOCKS = insert(result_blocks)
 
 
 def claim(
-    database: Database, worker: str, offered: Collection[str], lease: float, *, quick_only: bool
+    database: Database,
+    worker: str,
+    offered: Collection[str],
+    lease: float,
+    *,
+    quick_only: bool,
+    job_id: str | None = None,
 ) -> Claim | None:
-    """Take the first part in line whose needs are among those `offered`."""
+    """Take the first part in line whose needs are among those `offered`, of `job_id` if given."""
     values = {
         "worker": worker,
         "attempt": jobs.new_id(),
         "offered": list(offered),
         "lease": lease,
+        "only": job_id,
         "max_rank": jobs.QUICK if quick_only else 2**31 - 1,
     }
     return database.row(_CLAIM, values)
