@@ -15,7 +15,7 @@ def gct(names: list[str], classes: list[int], chance: random.Random) -> str:
     lines = ["#1.2", f"{N_GENES}\t{len(names)}", "\t".join(["Name", "Description", *names])]
     for gene in range(N_GENES):
         level = 5 + gene * 7 % 60 / 10
-        shift = (-1) ** gene * 1.0 if gene < N_MARKERS else 0
+        shift = (-1) ** gene * 1.5 if gene < N_MARKERS else 0
         values = (f"{chance.gauss(level + shift * label, 0.6):.2f}" for label in classes)
         about = "simulated marker" if shift else "simulated noise"
         lines.append("\t".join([f"GENE{gene + 1}", about, *values]))

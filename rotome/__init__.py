@@ -1,12 +1,18 @@
 """Protein interaction prediction and gene-expression classification with rotation ensembles."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rotome.client import Client as Client
+    from rotome.loading import load_model as load_model
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import rotome` does not pay for numba or scikit-learn.
 _HOMES = {
+    "Client": "rotome.client",
+    "load_model": "rotome.loading",
     "RotationForestClassifier": "rotome.trees.forest",
     "RotBoostClassifier": "rotome.trees.rotboost",
     "TwoDPCA": "rotome.proteins.twodpca",
