@@ -21,7 +21,7 @@ def measure(name: str, sets: dict[str, Samples], recipe: ExpressionRecipe) -> Co
     """Counts over five folds of one set, and its published split if it has one."""
     samples, counts = sets[name], Counter[str]()
     folds = list(
-        StratifiedKFold(5, shuffle=True, random_state=0).split(samples.ids, samples.labels)
+        StratifiedKFold(5, shuffle=True, random_state=1).split(samples.ids, samples.labels)
     )
     if split := samples.annotations.get("split"):
         train, test = (np.flatnonzero(np.array(split) == part) for part in ("train", "test"))

@@ -13,7 +13,7 @@ JAR = Path("/usr/share/java/weka.jar")
 _PACKAGE = "weka.attributeSelection"
 _RANKER = ["-s", f"{_PACKAGE}.Ranker"]
 COMMANDS = {
-    "load": ["weka.core.Instances", "headers"],
+    "load": ["weka.classifiers.rules.ZeroR", "-no-cv", "-v", "-t"],
     "cfs": [f"{_PACKAGE}.CfsSubsetEval", "-s", f"{_PACKAGE}.BestFirst", "-i"],
     "relieff": [f"{_PACKAGE}.ReliefFAttributeEval", *_RANKER, "-i"],
     "uncertainty": [f"{_PACKAGE}.SymmetricalUncertAttributeEval", *_RANKER, "-i"],
@@ -30,7 +30,8 @@ def write_arff(path: Path, values: FloatArray, labels: IntArray) -> Path:
 
 
 def command(method: str, arff: Path) -> list[str]:
-    return ["java", "-Xmx6g", "-cp", str(JAR), *COMMANDS[method], str(arff)]
+    one_core = ["-XX:ActiveProcessorCount=1", "-XX:+UseSerialGC"]
+    return ["java", "-Xmx8g", *one_core, "-cp", str(JAR), *COMMANDS[method], str(arff)]
 
 
 def _output(method: str, arff: Path) -> str:

@@ -44,7 +44,8 @@ class Admission:
     @classmethod
     def fit(cls, features: GeneFeatures, values: FloatArray, inputs: FloatArray) -> Self:
         """From distinct training samples, and their classifier inputs."""
-        values = values[:: len(values) // _MOST_GUARD_SAMPLES + 1]
+        if len(values) > _MOST_GUARD_SAMPLES:
+            values = values[np.random.default_rng(0).permutation(len(values))[:_MOST_GUARD_SAMPLES]]
         sizes, varies = gene_means(np.abs(values))
         strongest = np.argsort(-sizes * varies, kind="stable")[: min(_PANEL_GENES, varies.sum())]
         panels = [np.sort(strongest), features.reference[:_PANEL_GENES]]
@@ -107,7 +108,7 @@ class Admission:
         guarded: bool,
     ) -> tuple[dict[int, str], dict[int, str]]:
         """By row: why a sample must not be labelled, and remarks on those that may."""
-        usable = (g for g in self.guards if (columns[g.genes] >= 0).mean() >= LEAST_COVERAGE)
+        usable = (g for g in self.guards if (columns[g.genes] >= 0).mean() >= LEAST_FILE_COVERAGE)
         guard = next(usable, self.guards[-1])
         rows = np.flatnonzero(covered)
         values = _values(samples, columns[guard.genes])[rows]

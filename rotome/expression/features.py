@@ -1,5 +1,6 @@
 """From a sample's values to the classifier's inputs: normalise, select, fill gaps, scale."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self, get_args
 
@@ -21,6 +22,8 @@ from rotome.trees.compiled import kernel
 
 _METHODS: tuple[Normalisation, ...] = get_args(Normalisation)
 _LEAST_COMPANIONS = 100
+_KEPT_SEPARATION = 0.7
+"""Normalising over fewer genes than all must keep this much of the selected genes' signal."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class GeneFeatures:
         method = automatic(values) if recipe.normalisation == "auto" else recipe.normalisation
         normaliser = Normaliser.fit(method, values, typical[usable])
 
-        count = gene_count(recipe.selector.wanted, len(varies))
+        count = gene_count(recipe.selector.wanted(len(values)), len(varies))
         present = np.unique(labels, return_inverse=True)[1]
         filled = _filled(normaliser.apply(values))
         genes = _select(recipe.selector, filled, present, count, threads, progress).genes
@@ -71,12 +74,15 @@ class GeneFeatures:
                 f" these {len(values):,} samples. Check the labels, or add samples."
             )
 
-        reference = np.append(genes, _companions(normaliser, genes))
-        normaliser = normaliser.over(reference)
-        inputs = _filled(normaliser.apply(values.take(reference, axis=1)))[:, : len(genes)]
+        separation = _separation(filled.take(genes, axis=1), present)
+        for reference in _references(normaliser, genes):
+            own = normaliser.over(reference)
+            inputs = _filled(own.apply(values.take(reference, axis=1))[:, : len(genes)])
+            if _separation(inputs, present) >= _KEPT_SEPARATION * separation:
+                break
         spreads = inputs.std(axis=0, dtype=np.float64)
         scales = 1 / np.where(spreads > 1e-30, spreads, np.inf)
-        return cls(usable[reference], normaliser, inputs.mean(axis=0, dtype=np.float64), scales)
+        return cls(usable[reference], own, inputs.mean(axis=0, dtype=np.float64), scales)
 
     def transform(self, values: FloatArray) -> FloatArray:
         """From samples with all the training genes to finite float32 (n_samples, n_selected)."""
@@ -139,23 +145,34 @@ def gene_means(values: FloatArray) -> tuple[FloatArray, BoolArray]:
 
 
 def _filled(values: FloatArray) -> FloatArray:
-    missing = np.isnan(values)
+    values, missing = np.ascontiguousarray(values), np.isnan(values)
     return np.where(missing, gene_means(values)[0], values) if missing.any() else values
 
 
-def _companions(normaliser: Normaliser, selected: IntArray) -> IntArray:
-    """The unselected genes over which, with the selected, a new sample is normalised.
+def _references(normaliser: Normaliser, selected: IntArray) -> Iterator[IntArray]:
+    """Ever larger sets of genes to normalise a new sample over, each starting with the selected.
 
-    Ranks need some, or nothing would change when all the selected genes rise together. They are
-    spread over the more highly expressed half of the rest.
+    Ranks need other genes too, or nothing would change when all the selected rise together. Those
+    are spread over the more highly expressed half of the rest.
     """
+    if normaliser.method not in ("rank", "log-cpm"):
+        yield selected
+        return
     others = np.delete(np.arange(len(normaliser.typical)), selected)
-    if normaliser.method != "rank":
-        return others if normaliser.method == "log-cpm" else others[:0]
-    count = min(len(others), max(_LEAST_COMPANIONS, LEAST_RANKED_GENES - len(selected)))
-    places = np.arange(count) * max(count, len(others) // 2) // max(count, 1)
-    descending = sorted_keys(-normaliser.typical[None, others], others)[0].astype(np.uint32)
-    return descending[places].astype(np.intp)
+    if normaliser.method == "rank":
+        descending = sorted_keys(-normaliser.typical[None, others], others)[0].astype(np.uint32)
+        count = max(_LEAST_COMPANIONS, LEAST_RANKED_GENES - len(selected))
+        while count < len(others):
+            places = np.arange(count) * max(count, len(others) // 2) // count
+            yield np.append(selected, descending[places])
+            count *= 4
+    yield np.append(selected, others)
+
+
+def _separation(values: FloatArray, labels: IntArray) -> float:
+    """The mean share of a gene's variation that lies between the classes."""
+    ratios = gsnr(np.ascontiguousarray(values), labels, 1).scores
+    return float((ratios / (1 + ratios)).mean())
 
 
 def _select(

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from rotome.arrays import Arrays, FloatArray, IntArray
+from rotome.errors import InputError
 from rotome.expression.features import checked_genes, gene_means
 from rotome.expression.normalisation import rank_scores
 from rotome.model_file import checked
@@ -103,10 +104,13 @@ class Guard:
     @classmethod
     def from_arrays(cls, arrays: Arrays, n_genes: int) -> Self:
         genes = checked_genes(arrays, "genes", n_genes)
+        axes = checked(arrays, "axes", np.float32, None, len(genes))
+        if len(axes) > _MOST_AXES or (np.abs(axes) > 2).any():
+            raise InputError("The model file is damaged: its guards are malformed.")
         return cls(
             genes,
             checked(arrays, "usual", np.float32, 4, len(genes)),
-            checked(arrays, "axes", np.float32, None, len(genes)),
+            axes,
             checked(arrays, "limits", np.float64, 3, len(Sign)),
         )
 
@@ -144,9 +148,13 @@ def _leading_axes(ranks: FloatArray) -> FloatArray:
 
 
 def _patterns(ranks: FloatArray, axes: FloatArray) -> FloatArray:
-    # Each axis is shorter by the genes that a sample lacks.
-    lengths = np.maximum(~np.isnan(ranks) @ (axes**2).T, 0.1)
-    return 1 - ((np.nan_to_num(ranks) @ axes.T) ** 2 / lengths).sum(axis=1, dtype=np.float64)
+    """What least squares on the axes and a constant leaves, over the genes that a sample has."""
+    basis = np.vstack([axes, np.full(axes.shape[1], axes.shape[1] ** -0.5, np.float32)])
+    size = len(basis)
+    products = (basis[:, None] * basis).reshape(size * size, -1)
+    grams = (~np.isnan(ranks) @ products.T).reshape(-1, size, size) + 1e-4 * np.eye(size)
+    overlaps = (np.nan_to_num(ranks) @ basis.T)[..., None]
+    return 1 - (overlaps * np.linalg.solve(grams, overlaps)).sum(axis=(1, 2))
 
 
 def _held_out_patterns(ranks: FloatArray) -> FloatArray:

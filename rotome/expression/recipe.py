@@ -12,6 +12,7 @@ GeneCount = Annotated[int, Field(ge=1, le=5_000, strict=True)] | Annotated[float
 
 DEFAULT_GENES = 400
 PAPER_SHARE = 0.05
+_GENES_A_SAMPLE = 15
 
 
 class SelectorRecipe(BaseModel):
@@ -23,7 +24,8 @@ class SelectorRecipe(BaseModel):
     n_genes: GeneCount | None = Field(
         None,
         description=f"A count, or a share below 1. By default {DEFAULT_GENES} for"
-        " `moderated-gsnr`, and 5% for the others. `fcbf` and `cfs` decide for themselves.",
+        f" `moderated-gsnr` (at most {_GENES_A_SAMPLE} a sample), and 5% for the others. `fcbf`"
+        " and `cfs` decide for themselves.",
     )
     n_neighbors: int = Field(10, ge=1, le=100, description="`relieff`: neighbours in each class.")
 
@@ -32,9 +34,11 @@ class SelectorRecipe(BaseModel):
     def _from_name(cls, given: Any) -> Any:
         return {"method": given.lower()} if isinstance(given, str) else given
 
-    @property
-    def wanted(self) -> float:
-        return self.n_genes or (DEFAULT_GENES if self.method == "moderated-gsnr" else PAPER_SHARE)
+    def wanted(self, n_samples: int) -> float:
+        """A count or a share. The fewer the samples, the more of a long list is there by chance."""
+        if self.n_genes or self.method != "moderated-gsnr":
+            return self.n_genes or PAPER_SHARE
+        return min(DEFAULT_GENES, _GENES_A_SAMPLE * n_samples)
 
 
 class ExpressionRecipe(BaseModel):
