@@ -6,10 +6,12 @@ import numpy as np
 
 from rotome.evaluation.baselines import popularity_auroc
 from rotome.evaluation.labelled import Labelled
+from rotome.evaluation.metrics import Scored
 from rotome.evaluation.report import Trial
 from rotome.evaluation.splits import Fold
 
 _TELLING_AUROC = 0.7
+_FEW_NEGATIVES = 100
 
 
 def caveats(rows: Labelled, protocol: str, first: Fold, trials: Sequence[Trial]) -> list[str]:
@@ -18,6 +20,13 @@ def caveats(rows: Labelled, protocol: str, first: Fold, trials: Sequence[Trial])
         notes.append('The split column was not used. The protocol "split" follows it.')
     if rows.kind == "pairs":
         notes += _of_pairs(rows, protocol, first)
+        held_out = Scored.pooled(trials[0].folds)
+        n = len(np.unique(held_out.rows[held_out.labels == 0]))
+        if n < _FEW_NEGATIVES and protocol != "split":
+            notes.append(
+                f"Only {n} non-interacting pairs were held out, so a model trained so gives rough"
+                f" false-positive rates, and none below {1 / (n + 1):.2g}."
+            )
     elif n := np.isin(rows.groups[first.test], rows.groups[first.train]).sum():
         notes.append(
             f"Test samples that share a group or their values with training: {n:,}."

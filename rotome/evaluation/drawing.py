@@ -5,7 +5,7 @@ import threading
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -23,7 +23,8 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def draw(data: Data, name: str, format: str) -> bytes:
-    with _ONE_AT_A_TIME:
+    # An SVG keeps its words as text, which can be edited and may be in any script.
+    with _ONE_AT_A_TIME, rc_context({"svg.fonttype": "none"}):
         figure = Figure(figsize=(5.6, 4.8), layout="constrained")
         _PLOTS[name](figure, data)
         for axes in figure.axes:

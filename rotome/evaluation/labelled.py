@@ -122,7 +122,10 @@ def labelled_pairs(pairs: Pairs, options: StudyOptions) -> Labelled:
     contradictory = np.bincount(which, labels) % times > 0
     kept = np.sort(earliest[~contradictory])
     repeats = int((times[~contradictory] - 1).sum())
-    notes = [*pairs.notes, *pairs.proteins.skipped]
+    notes = list(pairs.notes)
+    for what, skipped in (("Proteins", pairs.proteins.skipped), ("Pairs", pairs.skipped)):
+        if skipped:
+            notes.append(f"{what} skipped: {len(skipped):,} ({listing(skipped, 10, '; ')}).")
 
     def examples(rows: IntArray) -> str:
         return listing([f"{a} with {b}" for a, b in table[rows[:3]].select("a", "b").rows()])

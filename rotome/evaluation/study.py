@@ -122,7 +122,9 @@ class Study:
         if fitted.ensemble is not None and fold.reported:
             rng = np.random.default_rng(0)
             some = rng.permutation(fold.test)[:_DIVERSITY_ROWS]
-            members = fitted.ensemble.member_predictions(fitted.features.inputs(some))
+            trees, boosted = fitted.ensemble, candidate.recipe.classifier.method == "adaboost"
+            voters = trees.tree_predictions if boosted else trees.member_predictions
+            members = voters(fitted.features.inputs(some))
             if len(members) > 1:
                 points = kappa_error(rng.permutation(members)[:_DIVERSITY_MEMBERS], labels[some])
                 result["centroid"] = points.mean(axis=0)

@@ -120,16 +120,16 @@ def test_a_folds_labels_do_not_reach_its_own_calibration():
 
 def test_recipes_are_compared_on_the_same_folds():
     worse = {"name": "one gene", "selector": {"n_genes": 1}, "classifier": "tree"}
-    asked = [{"name": "forest"}, {"name": "same"}, worse, "svm", "bagging"]
+    asked = [{"name": "forest"}, {"name": "same"}, worse, "svm", "adaboost"]
     report = evaluate(samples((30, 30), 1.5), recipe=QUICK, recipes=asked, repeats=2).report
-    _, same, one, svm, bagging = report["comparison"]["recipes"]
+    _, same, one, svm, adaboost = report["comparison"]["recipes"]
     assert same["metrics"] == report["metrics"]
     assert same["first_against_it"]["accuracy"]["paired_t"]["result"] == "tie"
     tests = one["first_against_it"]["accuracy"]
     assert tests["paired_t"]["result"] == "win"
     assert tests["paired_t"]["p_value"] < tests["corrected"]["p_value"]
     assert svm["metrics"]["accuracy"] > 0.85
-    assert "kappa_error" in bagging and "kappa_error" not in one
+    assert "kappa_error" in adaboost and "kappa_error" not in one
     assert sum(report["comparison"]["win_tie_loss"]["accuracy"]["corrected"].values()) == 4
 
 
