@@ -10,10 +10,9 @@ Each tree is then walked in three stages:
 3. In a deep tree, the rows still under way are gathered from all tiles, and step on as a list.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from rotome.trees.compiled import inner_kernel, tree_kernel
@@ -21,6 +20,7 @@ from rotome.trees.lanes import (
     LANES,
     add_run,
     aligned,
+    first_clear_bit,
     flag_above,
     load,
     padded,
@@ -28,85 +28,22 @@ from rotome.trees.lanes import (
     store,
     store_keys,
 )
+from rotome.trees.packing import (
+    CLOSED,
+    DEPTH_LEFT,
+    EXIT,
+    IS_DEEP,
+    KEY,
+    OFFSET,
+    SPLITS,
+    TILE,
+    Packed,
+)
 
-if TYPE_CHECKING:
-    from rotome.trees.ensemble import Ensemble
-
-TILE = 4 * LANES
-EXITS = 32
-# Trees up to this deep skip the third stage.
-_SHALLOW = 9
 # A tile steps on together until about this many of its rows are still under way.
 _FEWEST_LISTED, _MOST_LISTED = 12, 24
 # Steps between two removals of finished rows from the list.
 _LIST_STEPS = 2
-# The keys and the transposed features that are held at once.
-_RUN_CELLS, _BLOCK_CELLS = 1 << 15, 1 << 18
-_LEAF_KEY = 2**32 - 1
-# Rows of `crowns`, and columns of `shapes`.
-_OFFSET, _KEY, _CLOSED, _EXIT = range(4)
-_SPLITS, _DEPTH_LEFT, _IS_DEEP = range(3)
-
-
-class Packed(NamedTuple):
-    """An ensemble laid out for `add_scores`."""
-
-    features: Any
-    """The features that any axis reads."""
-    member_axes: Any
-    member_trees: Any
-    tree_nodes: Any
-    offsets: Any
-    """As `inputs`, but where each feature starts in a transposed tile."""
-    weights: Any
-    nodes: Any
-    """Two words a node: `distance to the left child << shift | axis * TILE / 2`, and its key."""
-    shift: int
-    crowns: Any
-    shapes: Any
-    values: Any
-    n_scores: int
-    most_axes: int
-    run_tiles: int
-    block_tiles: int
-
-
-def pack(model: "Ensemble") -> Packed | None:
-    """None if the trees are too large for a node to fit eight bytes."""
-    most_axes = max(int(np.diff(model.member_axes).max()), 1)
-    largest = int(np.diff(model.tree_nodes).max())
-    shift = (most_axes * TILE // 2 - 1).bit_length()
-    if shift + largest.bit_length() > 32:
-        return None
-    features, places = np.unique(model.inputs, return_inverse=True)
-    bits = (model.threshold + np.float32(0)).view(np.int32)
-    keys = (bits ^ (bits >> 31 | -(2**31))).view(np.uint32)
-    nodes = np.empty(2 * len(keys), np.uint32)
-    crowns = np.empty((model.n_trees, 4, EXITS), np.uint32)
-    shapes = np.empty((model.n_trees, 3), np.int32)
-    work = np.empty((3, max(largest, EXITS)), np.int32)
-    _pack(model.tree_nodes, model.axis, keys, model.child, shift, work, nodes, crowns, shapes)
-    # Deep trees want long lists of rows. Many shallow ones want their tile to stay in the cache.
-    run_tiles = _RUN_CELLS // TILE // most_axes if shapes[:, _IS_DEEP].any() else 1
-    run_tiles = min(max(run_tiles, 1), 32)
-    block_tiles = min(_BLOCK_CELLS // TILE // (len(features) + 1), 256)
-    return Packed(
-        features,
-        model.member_axes,
-        model.member_trees,
-        model.tree_nodes,
-        places.reshape(model.inputs.shape) * TILE,
-        model.weights,
-        nodes,
-        shift,
-        crowns,
-        shapes,
-        np.append(model.value, np.zeros(LANES, np.float32)),
-        model.value.shape[1],
-        most_axes,
-        run_tiles,
-        max(block_tiles // run_tiles, 1) * run_tiles,
-    )
 
 
 def add_scores(model: Packed, X: NDArray[np.float32], first: int, last: int, out: Any) -> None:
@@ -128,62 +65,6 @@ def add_scores(model: Packed, X: NDArray[np.float32], first: int, last: int, out
         np.empty((3, run + LANES), np.uint32),
         np.zeros(len(model.shapes), np.int32),
     )
-
-
-@tree_kernel
-def _pack(
-    tree_nodes: Any,
-    axes: Any,
-    keys: Any,
-    children: Any,
-    shift: int,
-    work: Any,
-    nodes: Any,
-    crowns: Any,
-    shapes: Any,
-) -> None:
-    heights, sizes, firsts = work[0], work[1], work[2]
-    for tree in range(len(crowns)):
-        root, crown = tree_nodes[tree], crowns[tree]
-        for node in range(tree_nodes[tree + 1] - root - 1, -1, -1):
-            at, left = root + node, children[root + node]
-            if axes[at] < 0:
-                heights[node] = sizes[node] = 0
-                nodes[2 * at], nodes[2 * at + 1] = 0, _LEAF_KEY
-            else:
-                heights[node] = 1 + max(heights[left], heights[left + 1])
-                sizes[node] = 1 + sizes[left] + sizes[left + 1]
-                nodes[2 * at], nodes[2 * at + 1] = (
-                    left - node << shift | axes[at] * TILE // 2,
-                    keys[at],
-                )
-        # The crown takes the tallest subtrees, or in a deep tree those that most rows enter.
-        deep = heights[0] > _SHALLOW
-        worth = sizes if deep else heights
-        exits, ends = crown[_EXIT], crown[_CLOSED]
-        exits[0] = splits = 0
-        while splits < EXITS - 1:
-            place = 0
-            for other in range(splits + 1):
-                place = other if worth[exits[other]] > worth[exits[place]] else place
-            at = root + exits[place]
-            if axes[at] < 0:
-                break
-            for other in range(splits, place, -1):
-                exits[other + 1] = exits[other]
-            exits[place], exits[place + 1] = children[at], children[at] + 1
-            for split in range(splits):
-                firsts[split] += firsts[split] > place
-                ends[split] += ends[split] > place
-            crown[_OFFSET, splits], crown[_KEY, splits] = axes[at] * TILE, keys[at]
-            firsts[splits], ends[splits] = place, place + 1
-            splits += 1
-        depth_left = heights[exits[splits]]
-        for split in range(splits):
-            crown[_CLOSED, split] = (1 << ends[split]) - (1 << firsts[split])
-            depth_left = max(depth_left, heights[exits[split]])
-        shapes[tree, _SPLITS], shapes[tree, _DEPTH_LEFT] = splits, depth_left
-        shapes[tree, _IS_DEEP] = deep and depth_left > 0
 
 
 @tree_kernel
@@ -228,10 +109,10 @@ def _add_scores(
                                 model.weights[low:high],
                                 tile_keys,
                             )
-                        _pass_crown(model.crowns[tree], shape[_SPLITS], tile_keys, closed, here)
-                        steps = strides[tree] if shape[_IS_DEEP] else shape[_DEPTH_LEFT]
+                        _pass_crown(model.crowns[tree], shape[SPLITS], tile_keys, closed, here)
+                        steps = strides[tree] if shape[IS_DEEP] else shape[DEPTH_LEFT]
                         _step_tile(nodes, shift, tile_keys, steps, here)
-                        if shape[_IS_DEEP]:
+                        if shape[IS_DEEP]:
                             left = _enlist(nodes, here, tile, base, lists, n_listed) - n_listed
                             n_listed += left
                             strides[tree] += (left > _MOST_LISTED) - (
@@ -278,7 +159,7 @@ def _project(columns: Any, offsets: Any, weights: Any, keys: Any) -> None:
 def _pass_crown(crown: Any, n_splits: int, keys: Any, closed: Any, at: Any) -> None:
     a = b = c = d = splat(0)
     for split in range(n_splits):
-        offset, key, exits = crown[_OFFSET, split], crown[_KEY, split], crown[_CLOSED, split]
+        offset, key, exits = crown[OFFSET, split], crown[KEY, split], crown[CLOSED, split]
         a = flag_above(keys, offset, key, exits, a)
         b = flag_above(keys, offset + LANES, key, exits, b)
         c = flag_above(keys, offset + 2 * LANES, key, exits, c)
@@ -289,7 +170,7 @@ def _pass_crown(crown: Any, n_splits: int, keys: Any, closed: Any, at: Any) -> N
     store(closed, 3 * LANES, d)
     flags = closed.view(np.uint32)
     for row in range(TILE):
-        at[row] = crown[_EXIT, np.uint64(trailing_zeros(np.uint32(~flags[row])))]
+        at[row] = crown[EXIT, first_clear_bit(flags[row])]
 
 
 @inner_kernel(forceinline=True)
@@ -308,7 +189,7 @@ def _step_tile(nodes: Any, shift: Any, keys: Any, steps: int, at: Any) -> None:
 
 
 @inner_kernel
-def _enlist(nodes: Any, at: Any, first_row: int, first_key: int, lists: Any, size: int) -> int:
+def _enlist(nodes: Any, at: Any, first_row: int, first_key: int, lists: Any, size: int) -> Any:
     """Add a tile's rows that are not at a leaf to `lists`: number, first key and node."""
     end = np.uint64(size)
     for row in range(TILE):
@@ -324,7 +205,7 @@ def _step_list(
     shift: Any,
     keys: Any,
     lists: Any,
-    size: int,
+    size: Any,
     at: Any,
 ) -> None:
     rows, first_keys, where = lists[0], lists[1], lists[2]

@@ -8,7 +8,7 @@ from rotome.trees.compiled import inner_kernel
 
 
 @inner_kernel
-def random_below(state: Any, bound: int) -> tuple[Any, int]:
+def random_below(state: Any, bound: int) -> tuple[Any, Any]:
     """The next state of a linear congruential generator, and a random number below `bound`."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, np.int64((state >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))

@@ -25,7 +25,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
 
 # Kernels that allocate nothing need no reference counts, which cost time to compile and to run.
-bare_kernel = partial(kernel, _nrt=False)
+bare_kernel: Any = partial(kernel, _nrt=False)
 
 
 def tree_kernel(function: Callable[..., Any]) -> Any:
@@ -39,7 +39,7 @@ def tree_kernel(function: Callable[..., Any]) -> Any:
 
 
 # For a function that only other kernels call.
-inner_kernel = partial(
+inner_kernel: Any = partial(
     numba.njit, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 

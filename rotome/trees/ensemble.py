@@ -16,7 +16,9 @@ from rotome.trees import prediction
 from rotome.trees.projection import as_table
 from rotome.trees.threads import thread_map
 
-_MAX_CLASSES = 1_000
+MAX_CLASSES = 1_000
+# Far above any fitted score, and low enough that no sum of them overflows.
+_MAX_VALUE = 1e6
 
 
 class Link(IntEnum):
@@ -172,7 +174,7 @@ class Ensemble:
     def from_arrays(cls, arrays: Arrays) -> Self:
         """Read untrusted arrays. Every index that a kernel will follow is checked here."""
         link, n_classes = checked(arrays, "kind", np.int64, 2).tolist()
-        _require(link in list(Link) and 1 <= n_classes <= _MAX_CLASSES, "kind")
+        _require(link in list(Link) and 1 <= n_classes <= MAX_CLASSES, "kind")
         centers = checked(arrays, "centers", np.float32, None)
         inputs = checked(arrays, "inputs", np.int32, None, None)
         _require(len(centers) > 0, "centers")
@@ -181,7 +183,8 @@ class Ensemble:
         child = checked(arrays, "child", np.int32, len(axis))
         n_scores = 1 if link == Link.LOGIT and n_classes == 2 else n_classes
         value = checked(arrays, "value", np.float32, len(axis), n_scores)
-        _require(link == Link.LOGIT or (value >= 0).all(), "value")
+        lowest = -_MAX_VALUE if link == Link.LOGIT else 0
+        _require(((value >= lowest) & (value <= _MAX_VALUE)).all(), "value")
         tree_nodes = _checked_starts(arrays, "tree_nodes", None, len(axis), 1)
         member_trees = _checked_starts(arrays, "member_trees", None, len(tree_nodes) - 1, 1)
         member_axes = _checked_starts(arrays, "member_axes", len(member_trees), len(inputs), 0)

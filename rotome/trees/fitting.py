@@ -2,13 +2,14 @@
 
 import math
 import threading
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rotome.arrays import FloatArray, IntArray
+from rotome.arrays import IntArray
 from rotome.errors import InputError
 from rotome.progress import Progress
+from rotome.trees.assembly import Assembly, Member
 from rotome.trees.binning import Binner
 from rotome.trees.boosting import adaboost, gradient_boost, resample
 from rotome.trees.compiled import tree_kernel
@@ -22,47 +23,20 @@ from rotome.trees.training_set import TrainingSet
 GRADIENT_DEPTH = 6
 
 
-class _Member(NamedTuple):
-    """Trees, and only those axes of their rotation that they split on."""
-
-    trees: list[Tree]
-    inputs: IntArray
-    weights: FloatArray
-    gains: FloatArray
-
-
 def fit_ensemble(
     recipe: ClassifierRecipe, data: TrainingSet, seed: int, threads: int, progress: Progress
 ) -> Ensemble:
     seeds = np.random.SeedSequence(seed % 2**64).generate_state(3 * recipe.members, np.uint64)
-    own = threading.local()
+    own, members = threading.local(), Assembly()
 
-    def fit_member(seeds: IntArray, progress: Progress) -> _Member:
+    def fit_member(number: int, progress: Progress) -> None:
         if not hasattr(own, "fitter"):
             own.fitter = _MemberFitter(recipe, data)
-        return own.fitter.fit(seeds, progress)
+        members.add(number, own.fitter.fit(seeds[3 * number :], progress))
 
-    members = thread_map_reporting(fit_member, seeds.reshape(-1, 3), threads, progress)
+    thread_map_reporting(fit_member, range(recipe.members), threads, progress)
     vars(own).clear()
-    trees = [tree for member in members for tree in member.trees]
-    inputs = np.concatenate([member.inputs for member in members])
-    weights = np.concatenate([member.weights for member in members])
-    gains = np.concatenate([member.gains for member in members])
-    return Ensemble(
-        link=_link(recipe),
-        n_classes=data.n_classes,
-        centers=data.centers,
-        importances=_importances(data, inputs, weights, gains),
-        member_axes=_starts([len(member.inputs) for member in members]),
-        member_trees=_starts([len(member.trees) for member in members]),
-        tree_nodes=_starts([len(tree.axis) for tree in trees]),
-        inputs=inputs,
-        weights=weights,
-        axis=np.concatenate([tree.axis for tree in trees]),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        child=np.concatenate([tree.child for tree in trees]),
-        value=np.concatenate([tree.value for tree in trees]),
-    )
+    return members.ensemble(_link(recipe), data)
 
 
 class _MemberFitter:
@@ -93,7 +67,7 @@ class _MemberFitter:
         self._numbers = np.empty(n_features, np.int32)
         self._used = np.empty(n_features, np.intp)
 
-    def fit(self, seeds: IntArray, progress: Progress) -> _Member:
+    def fit(self, seeds: IntArray, progress: Progress) -> Member:
         rotator, gains = self._rotator, self._grower.axis_gains
         rotator.draw(seeds[0])
         self._binner.fill(rotator.inputs, rotator.weights, seeds[1])
@@ -104,7 +78,7 @@ class _MemberFitter:
         for tree in trees:
             n_used = _renumber(tree.axis, self._numbers, self._used, n_used)
         used = self._used[:n_used]
-        return _Member(
+        return Member(
             trees, rotator.inputs.take(used, 0), rotator.weights.take(used, 0), gains.take(used)
         )
 
@@ -158,18 +132,3 @@ def _features_tried(setting: int | float | str | None, n_features: int) -> int:
     elif isinstance(setting, float):
         setting = int(setting * n_features)
     return n_features if setting is None else min(max(setting, 1), n_features)
-
-
-def _importances(
-    data: TrainingSet, inputs: IntArray, weights: FloatArray, gains: FloatArray
-) -> FloatArray:
-    """Each axis's gain, shared among its features by their squared loadings. Sums to 1, or is 0."""
-    scales = data.scales[inputs]
-    loadings = np.divide(weights, scales, out=np.zeros(scales.shape), where=scales > 0) ** 2
-    shares = loadings / loadings.sum(axis=1, keepdims=True) * gains[:, None]
-    totals = np.bincount(inputs.ravel(), shares.ravel(), len(data.scales))
-    return (totals / (totals.sum() or 1)).astype(np.float32)
-
-
-def _starts(sizes: list[int]) -> IntArray:
-    return np.cumsum([0, *sizes], dtype=np.int64)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rotome.trees.chance import random_below
 from rotome.trees.compiled import inner_kernel, tree_kernel
 from rotome.trees.lanes import LANES, aligned
+from rotome.trees.nodes import add_up, partition, pop_best, sift_up
 from rotome.trees.search import (
     SMALL_NODE,
     Problem,
@@ -20,6 +21,7 @@ from rotome.trees.splits import COUNT, GRADIENT, HESSIAN, WEIGHT
 
 # Columns of the node table. A node's rows are order[START:END], and its right child is CHILD + 1.
 _START, _END, _DEPTH, _AXIS, _CUT, _CHILD, _SLOT = range(7)
+_MOST_KEPT, _FEW_LEAVES = 16, 32
 
 
 class Tree(NamedTuple):
@@ -56,9 +58,10 @@ class Grower:
         keep_rows = n_bins * (channels if n_classes else 2)
         if n_rows < 4 * keep_rows or (n_classes and max_features < n_axes):
             keep_rows = n_rows + 1
-        n_slots = n_rows // keep_rows + (keep_rows <= n_rows)
         depth = max_depth or n_rows
-        leaves = min(max_leaves or n_rows, n_rows, 1 << min(depth, 31))
+        n_slots = min(n_rows // keep_rows, max_leaves or min(depth + 1, _MOST_KEPT))
+        n_slots += keep_rows <= n_rows
+        self._most_leaves = min(max_leaves or n_rows, n_rows, 1 << min(depth, 31))
         self._problem = Problem(
             bins,
             labels,
@@ -85,10 +88,7 @@ class Grower:
         shape = n_slots, bins.shape[1] // LANES, channels * n_bins * LANES
         self._kept = aligned(shape[0] * shape[1] * shape[2]).reshape(shape)
         self._free = np.empty(n_slots, np.int32)
-        self._nodes = np.empty((2 * leaves, 7), np.int32)
-        self._totals = np.empty((2 * leaves, n_classes + 1 if n_classes else 3), np.float32)
-        self._gains = np.empty(2 * leaves, np.float32)
-        self._queue = np.empty(leaves + 1, np.int32)
+        self._make_room(max(n_rows // 6, _FEW_LEAVES))
         self._order = np.empty(n_rows, np.int32)
         self._edges = edges
         self.leaf_of_row = np.empty(n_rows, np.int32)
@@ -99,20 +99,23 @@ class Grower:
     def grow(self, stats: NDArray[np.float32], seed: np.uint64) -> Tree:
         """A tree on the rows whose count is positive; see `splits` for the rows of `stats`."""
         problem = self._problem
-        size = _grow(
-            problem,
-            stats,
-            seed,
-            self._nodes,
-            self._totals,
-            self._gains,
-            self._queue,
-            self._order,
-            self.leaf_of_row,
-            self._kept,
-            self._free,
-            self._scratch,
-        )
+        while not (
+            size := _grow(
+                problem,
+                stats,
+                seed,
+                self._nodes,
+                self._totals,
+                self._gains,
+                self._queue,
+                self._order,
+                self.leaf_of_row,
+                self._kept,
+                self._free,
+                self._scratch,
+            )
+        ):
+            self._make_room(len(self._nodes))
         tree = Tree(
             np.empty(size, np.int32),
             np.empty(size, np.float32),
@@ -133,6 +136,13 @@ class Grower:
         )
         return tree
 
+    def _make_room(self, leaves: int) -> None:
+        leaves, n_classes = min(leaves, self._most_leaves), self._problem.n_classes
+        self._nodes = np.empty((2 * leaves, 7), np.int32)
+        self._totals = np.empty((2 * leaves, n_classes + 1 if n_classes else 3), np.float32)
+        self._gains = np.empty(2 * leaves, np.float32)
+        self._queue = np.empty(leaves + 1, np.int32)
+
 
 @tree_kernel
 def _grow(
@@ -149,7 +159,10 @@ def _grow(
     free: Any,
     scratch: Any,
 ) -> int:
-    """Split nodes depth first, or best first if the leaves are limited. Returns their number."""
+    """Split nodes depth first, or best first if the leaves are limited.
+
+    Returns their number, or 0 if `nodes` has too little room.
+    """
     size, min_weight = 0, 0.0
     for row in range(len(order)):
         order[size] = row
@@ -167,14 +180,15 @@ def _grow(
         growing = n_nodes // 2 + 1 != problem.max_leaves
         for node in range(new, n_nodes):
             rows = order[nodes[node, _START] : nodes[node, _END]]
-            splittable = _add_up(problem, stats, rows, totals[node]) and growing
+            splittable = add_up(problem, stats, rows, totals[node]) and growing
             nodes[node, _AXIS] = 0 if splittable and nodes[node, _DEPTH] < problem.max_depth else -1
             nodes[node, _CHILD] = 0
 
         large = n_nodes - 1 + new - small
         slot = nodes[parent, _SLOT] if parent >= 0 else -1
         worth_keeping = nodes[large, _END] - nodes[large, _START] >= problem.keep_rows
-        if worth_keeping and (nodes[large, _AXIS] == 0 or nodes[small, _AXIS] == 0):
+        wanted = nodes[large, _AXIS] == 0 or nodes[small, _AXIS] == 0
+        if worth_keeping and wanted and n_free > 0 and (slot >= 0 or parent < 0):
             n_free -= 1
             nodes[small, _SLOT] = free[n_free]
             rows = order[nodes[small, _START] : nodes[small, _END]]
@@ -187,10 +201,7 @@ def _grow(
             n_free += 1
 
         for node in range(new, n_nodes):
-            rows, slot = (
-                order[nodes[node, _START] : nodes[node, _END]],
-                np.int64(nodes[node, _SLOT]),
-            )
+            rows, slot = order[nodes[node, _START] : nodes[node, _END]], nodes[node, _SLOT]
             if nodes[node, _AXIS] == 0:
                 state, first_lane = random_below(state, LANES)
                 if problem.n_classes:
@@ -216,16 +227,16 @@ def _grow(
                 queue[n_queued] = node
                 n_queued += 1
                 if problem.max_leaves:
-                    _sift_up(queue, n_queued, gains)
+                    sift_up(queue, n_queued, gains)
 
         parent = -1
         while parent < 0:
             if n_queued == 0 or not growing:
                 return n_nodes
             n_queued -= 1
-            parent = _pop_best(queue, n_queued, gains) if problem.max_leaves else queue[n_queued]
+            parent = pop_best(queue, n_queued, gains) if problem.max_leaves else queue[n_queued]
             start, end = nodes[parent, _START], nodes[parent, _END]
-            n_left, cut = _partition(
+            n_left, cut = partition(
                 problem.bins, nodes[parent, _AXIS], nodes[parent, _CUT], order[start:end], spare
             )
             if not 0 < n_left < end - start:  # Rounding error in the weights posed as a split.
@@ -233,6 +244,8 @@ def _grow(
                     free[n_free] = nodes[parent, _SLOT]
                     n_free += 1
                 parent = -1
+        if n_nodes + 2 > len(nodes):
+            return 0
         nodes[parent, _CUT], nodes[parent, _CHILD] = cut, n_nodes
         nodes[n_nodes, _START], nodes[n_nodes, _END] = start, start + n_left
         nodes[n_nodes + 1, _START], nodes[n_nodes + 1, _END] = start + n_left, end
@@ -247,73 +260,6 @@ def _first_axis(problem: Any, state: Any) -> tuple[Any, int]:
     """Where a run of `max_features` axes begins. Axes are in random order, so any run is fair."""
     state, axis = random_below(state, problem.n_axes)
     return state, axis if problem.max_features < problem.n_axes else axis - axis % LANES
-
-
-@inner_kernel
-def _add_up(problem: Any, stats: Any, rows: Any, totals: Any) -> bool:
-    """Sum each class's weight and then the count, or each row of `stats`. Is a split possible?"""
-    count = first = second = 0.0
-    if problem.n_classes == 0:
-        for row in rows:
-            i = np.uint64(row)
-            count += stats[COUNT, i]
-            first += stats[GRADIENT, i]
-            second += stats[HESSIAN, i]
-        totals[GRADIENT], totals[COUNT], totals[HESSIAN] = first, count, second
-        return count >= 2 * problem.min_leaf and len(rows) > 1
-    for label in range(problem.n_classes):
-        totals[label] = 0
-    label = problem.labels[rows[0]]
-    for row in rows:
-        i = np.uint64(row)
-        if problem.labels[i] != label:
-            totals[label], label, first = first, problem.labels[i], 0.0
-        count += stats[COUNT, i]
-        first += stats[WEIGHT, i]
-    totals[label], totals[problem.n_classes] = first, count
-    return count >= 2 * problem.min_leaf and label != problem.labels[rows[0]]
-
-
-@inner_kernel
-def _partition(bins: Any, axis: int, cut: int, rows: Any, spare: Any) -> tuple[int, int]:
-    """Move the rows at or below `cut` to the front, keeping their order, and count them.
-
-    Also returns the cut that is midway between the two sides.
-    """
-    n_left = n_right = np.uint64(0)
-    # Distances wrap around as bytes, so each minimum is decided by one side's rows.
-    below = above = np.uint8(255)
-    for row in rows:
-        cell = bins[np.uint64(row), np.uint64(axis)]
-        rows[n_left], spare[n_right] = row, row
-        n_left += np.uint64(cell <= cut)
-        n_right += np.uint64(cell > cut)
-        below, above = min(below, np.uint8(cut - cell)), min(above, np.uint8(cell - cut - 1))
-    for i in range(n_right):
-        rows[n_left + i] = spare[i]
-    return np.int64(n_left), cut + (np.int64(above) - np.int64(below)) // 2
-
-
-@inner_kernel
-def _sift_up(heap: Any, size: int, gains: Any) -> None:
-    place, node = size - 1, heap[size - 1]
-    while place > 0 and gains[heap[(place - 1) // 2]] < gains[node]:
-        heap[place] = heap[(place - 1) // 2]
-        place = (place - 1) // 2
-    heap[place] = node
-
-
-@inner_kernel
-def _pop_best(heap: Any, size: int, gains: Any) -> int:
-    """Take the top of a heap of `size + 1` nodes."""
-    best, place = heap[0], 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        child += child + 1 < size and gains[heap[child + 1]] > gains[heap[child]]
-        heap[place], place = heap[child], child
-    heap[place] = heap[size]
-    _sift_up(heap, place + 1, gains)
-    return best
 
 
 @tree_kernel

@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
+
+# Calls leave out the first parameter, which a type checker cannot know.
+intrinsic: Any = extending.intrinsic
 
 _I32 = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -173,6 +176,14 @@ def unpack(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def first_clear_bit(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(builder.not_(args[0]), cgutils.true_bit)
+
+    return types.uint32(types.uint32), emit
+
+
+@intrinsic
 def lane_numbers(typing: Any) -> Any:
     return Lanes(), lambda *_: ir.Constant(_FLOATS, list(range(LANES)))
 
@@ -287,6 +298,6 @@ def add_run(typing: Any, array: Any, offset: Any, source: Any, start: Any, size:
 
 def aligned(size: int, dtype: type = np.float32) -> Any:
     """An empty array of a four-byte type that starts on a cache line, as vectors should."""
-    spare = np.empty(size + LANES, dtype)
+    spare: Any = np.empty(size + LANES, dtype)
     skip = -spare.ctypes.data // 4 % LANES
     return spare[skip : skip + size]

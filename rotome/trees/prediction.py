@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rotome.trees import batches
 from rotome.trees.compiled import tree_kernel
+from rotome.trees.packing import Packed, pack
 from rotome.trees.projection import project_row
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ class Predictor:
             )
 
     @cached_property
-    def _packed(self) -> batches.Packed | None:
-        return batches.pack(self._model)
+    def _packed(self) -> Packed | None:
+        return pack(self._model)
 
 
 @tree_kernel

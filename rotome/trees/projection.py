@@ -25,7 +25,7 @@ def as_table(X: FloatArray) -> NDArray[np.float32]:
     # Always read-only, or numba would compile each kernel for both kinds of array.
     table = table.view()
     table.flags.writeable = False
-    if not _is_finite(table):
+    if not _is_finite(table.ravel()):
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise InputError(
             f"Row {row + 1:,}, feature {column + 1:,} is NaN, infinite or too large for float32."
@@ -35,10 +35,10 @@ def as_table(X: FloatArray) -> NDArray[np.float32]:
 
 
 @tree_kernel
-def _is_finite(X: Any) -> bool:
+def _is_finite(values: Any) -> bool:
     bad = False
-    for value in X.flat:
-        bad |= not abs(value) < np.float32(np.inf)
+    for i in range(len(values)):
+        bad |= not abs(values[i]) < np.float32(np.inf)
     return not bad
 
 

@@ -207,7 +207,7 @@ def best_split(
         return 0.0, -1, 0
     if small:
         best_cut = np.int64(bins[rows[best_cut], best_axis])
-    return max(best - before, 0.0) * weight, best_axis, best_cut
+    return np.maximum(best - before, 0.0) * weight, best_axis, best_cut
 
 
 @inner_kernel
@@ -286,7 +286,7 @@ def _next_axes(problem: Any, axis: int, most: int) -> tuple[int, int, Any]:
 
 
 @inner_kernel
-def _winner(scores: Any, cuts: Any, first_lane: int, found: Any) -> tuple[int, int]:
+def _winner(scores: Any, cuts: Any, first_lane: int, found: Any) -> tuple[int, Any]:
     """The lane and cut of the highest score; of equals, the first from `first_lane` on."""
     store(found, 0, scores)
     store(found, LANES, cuts)

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError
 from rotome.trees.compiled import tree_kernel
+from rotome.trees.ensemble import MAX_CLASSES
 from rotome.trees.projection import as_table
-
-MAX_CLASSES = 1_000
 
 
 @dataclass(frozen=True)

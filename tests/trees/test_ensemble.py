@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from rotome.errors import InputError
 from rotome.model_file import ModelFile
-from rotome.trees import batches
 from rotome.trees.ensemble import Ensemble
+from rotome.trees.packing import pack
 from rotome.trees.recipe import ClassifierRecipe
 
 RECIPES = {
@@ -100,7 +100,7 @@ def test_trees_too_large_to_pack_still_predict():
         weights=np.pad(model.weights, spare),
         member_axes=model.member_axes + np.array([0, 1 << 18]),
     )
-    assert batches.pack(wide) is None
+    assert pack(wide) is None
     assert np.array_equal(wide.predict_proba(X), model.predict_proba(X))
 
 
