@@ -54,6 +54,8 @@ def page(browser, site):
     page.on("console", on_message)
     page.on("request", on_request)
     page.on("dialog", lambda dialog: dialog.accept())
+    # Listening from the start, as a key press can be quicker than Playwright is to subscribe.
+    page.on("filechooser", lambda _: None)
     yield page
     context.close()
     assert not faults

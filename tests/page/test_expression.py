@@ -53,15 +53,16 @@ def test_with_a_key_a_model_is_trained_on_a_gct_read_about_and_used_on_new_sampl
     expect(page.get_by_role("radio", name="mine")).to_be_checked()
     using.choose_file(page, "Expression table", EXAMPLES / "simulated-new.gct")
     using.run(page, "Classify")
-    assert [label in sample for sample, label, *_ in using.rows(page)] == [True] * 4
-    assert len(using.saved(page, "Download TSV").splitlines()) == 5
+    _, *lines = using.saved(page, "Download TSV").decode().splitlines()
+    assert [row[:2] for row in using.rows(page)] == [line.split("\t")[:2] for line in lines]
+    assert {row[1] for row in using.rows(page)} == set(report["classes"])
 
 
 def test_methods_are_compared_on_the_same_folds(page):
     page.goto("/#/evaluate")
     using.load_example(page)
     page.get_by_role("checkbox", name="One decision tree").check()
-    page.locator(".beside").get_by_text("More options").click()
+    page.locator(".beside").get_by_text("How to test").click()
     box(page, "Repeats").fill("1")
     using.run(page, "Evaluate")
     methods = page.get_by_role("region", name="Methods").get_by_role("rowheader")

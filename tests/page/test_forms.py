@@ -33,6 +33,17 @@ def test_a_refusal_appears_beside_its_field_and_goes_when_that_is_edited(page):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def test_of_two_sequences_the_faulty_one_gets_the_refusal(page):
+    good = made_up.proteins(1)["P0"]
+    page.goto("/")
+    for faulty, a, b in (("_a", "atggcc " * 9, good), ("_b", good, ">sp|P1|X a name\nMKV")):
+        box(page, "Protein A").fill(a)
+        box(page, "Protein B").fill(b)
+        button(page, "Score").click()
+        expect(field(page, faulty).get_by_role("alert")).to_contain_text("Protein")
+        expect(page.locator("[aria-invalid=true]")).to_have_count(1)
+
+
 def test_a_refused_option_is_unfolded(page):
     page.goto("/#/screen")
     using.load_example(page)

@@ -67,7 +67,7 @@ def test_the_estimate_follows_the_recent_pace(page):
             return Array.from({ length: 401 }, (_, second) => left(at(second), second));
         }"""
     )
-    assert estimates[0] is None
+    assert estimates[:3] == [None] * 3
     assert (estimates[50], estimates[400]) == pytest.approx((150, 700))
 
 

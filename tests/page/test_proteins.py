@@ -62,7 +62,7 @@ def test_a_trained_pair_model_draws_each_score_against_its_held_out_pairs(page, 
     page.goto("/#/train")
     page.get_by_label("Protein pairs").check()
     using.load_example(page)
-    page.locator(".beside").get_by_text("More options").click()
+    page.get_by_text("Method and testing").click()
     box(page, "Repeats").fill("1")
     using.run(page, "Train")
     page.locator("main").get_by_role("link", name="Score pairs").click()

@@ -8,6 +8,7 @@ const format = (options) => {
 export const count = format({});
 export const figure = format({ minimumFractionDigits: 3, maximumFractionDigits: 3 });
 export const amount = format({ maximumSignificantDigits: 4 });
+export const wholePercent = format({ style: "percent" });
 const tenths = format({ style: "percent", minimumFractionDigits: 1 });
 const twoDigits = format({ style: "percent", maximumSignificantDigits: 2 });
 

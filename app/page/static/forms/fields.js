@@ -48,8 +48,10 @@ export const checks = ({ options, ...about }) =>
 
 export const row = (...fields) => el("div", { class: "row" }, fields);
 
-export const more = (...fields) =>
-  el("details", { class: "more" }, el("summary", {}, "More options"), fields);
+export const folded = (title, ...fields) =>
+  el("details", { class: "more" }, el("summary", {}, title), fields);
+
+export const more = (...fields) => folded("More options", fields);
 
 /** Chooses which of the form's `when` parts are in use. */
 export function modes(name, label, options) {

@@ -26,8 +26,7 @@ function entered(form) {
 async function enter(form, { values = {}, files = {} }) {
   const named = (name) => [...form.querySelectorAll(`[name="${name}"]:enabled`)];
   for (const [name, value] of Object.entries(values)) {
-    for (const input of named(name)) if (input.type === "file") setFiles(input, []);
-    for (const control of named(name).filter(({ type }) => type !== "file")) {
+    for (const control of named(name)) {
       if (["radio", "checkbox"].includes(control.type)) control.checked = control.value === value;
       else control.value = value;
     }
@@ -51,10 +50,13 @@ function exampleBar(form, example, changed) {
     ]);
     fill(status, chosen.about, links);
   };
+  form.addEventListener("input", () => fill(status));
   return el("div", { class: "example" }, action("Load an example", load), status);
 }
 
-function build({ name, path, verb, inputs, beside, example, prepare = (entries) => entries }) {
+const asItIs = (value) => value;
+
+function build({ name, path, verb, inputs, beside, example, prepare = asItIs, locate = asItIs }) {
   const command = el("pre", { tabindex: 0 });
   const copy = navigator.clipboard && action("Copy", async () => {
     await navigator.clipboard.writeText(command.textContent);
@@ -86,7 +88,7 @@ function build({ name, path, verb, inputs, beside, example, prepare = (entries) 
       });
       if (form.isConnected) location.hash = `#/jobs/${job.id}`;
     } catch (problem) {
-      showProblem(form, problem);
+      showProblem(form, locate(problem, form));
     } finally {
       [submit.ariaBusy, submit.textContent] = [null, verb];
     }
@@ -111,7 +113,15 @@ function build({ name, path, verb, inputs, beside, example, prepare = (entries) 
   return built;
 }
 
-/** The view of a form. Its argument names a model to choose. */
+/**
+ * The view of a form, whose argument names a model to choose. In the `definition`:
+ *
+ * - `name` is the view's address, `path` its route in the API, and `verb` its button's label.
+ * - `inputs()` and `beside()` build the two panels.
+ * - `example(form)` gives the `values` and `files` to enter, and a few words `about` them.
+ * - `prepare(entries)` may turn what was entered into what is sent, and `locate(problem, form)`
+ *   then traces a refusal back to the control.
+ */
 export function jobForm(definition) {
   let built;
   return async (signal, model) => {

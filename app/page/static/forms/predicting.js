@@ -21,6 +21,16 @@ async function record(gene) {
 const named = (bait) =>
   typeof bait === "string" && /^[a-z*]+$/i.test(bait.trim()) ? `>bait\n${bait.trim()}` : bait;
 
+/** The API refuses the pair, and quotes the start of the faulty protein's header or sequence. */
+function faultySequence(problem, { elements }) {
+  if (problem.field !== "pairs" || elements._input.value !== "two") return problem;
+  const quoted = /^pairs\[0\]: protein "(.+?)(\.\.\.)?"/.exec(problem.message)?.[1].toUpperCase();
+  const start = (name) => elements[name].value.replace(/^\s*>|\s/g, "").toUpperCase();
+  const faulty = ["_a", "_b"].filter((name) => quoted && start(name).startsWith(quoted));
+  const message = problem.message.replaceAll("pairs[0]: protein", "Protein");
+  return { field: faulty.length === 1 ? faulty[0] : "pairs", message };
+}
+
 export const pairsForm = jobForm({
   name: "pairs", path: "predict", verb: "Score", title: "Do these proteins interact?",
   lead: "Score one pair or a list of pairs from their sequences alone, and see how each compares with known pairs.",
@@ -42,6 +52,7 @@ export const pairsForm = jobForm({
     const { _input, _a: a = "", _b: b = "" } = Object.fromEntries(entries);
     return _input === "two" ? [...entries, ["pairs", JSON.stringify([{ a, b }])]] : entries;
   },
+  locate: faultySequence,
   example: async (form) =>
     form.elements._input.value === "two"
       ? {
@@ -84,12 +95,12 @@ export const screenForm = jobForm({
   ],
   beside: () => modelChoice("pairs"),
   prepare: (entries) => entries.map(([name, value]) => [name, name === "proteins" ? named(value) : value]),
-  async example(form) {
+  example(form) {
     if (form.elements._input.value === "all") {
       return { about: "A few human proteins:", values: { model: "human" }, files: { proteins: "proteins.fasta" } };
     }
-    const values = { proteins: await record("CDK2"), model: "human" };
-    return { about: "CDK2 against a few human proteins:", values, files: { targets: "proteins.fasta" } };
+    const files = { proteins: "bait.fasta", targets: "proteins.fasta" };
+    return { about: "CDK2 against a few human proteins:", values: { model: "human" }, files };
   },
 });
 

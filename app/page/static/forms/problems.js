@@ -23,8 +23,7 @@ function mark(field, message) {
 /** A problem that names no field of this form goes beside its submit button. */
 export function showProblem(form, { field, message }) {
   const own = inUse(form, "[data-field]").find((one) => one.dataset.field.split(" ").includes(field));
-  // The place of the only pair in a request means nothing to someone who pasted two sequences.
-  mark(own ?? form.querySelector(".submit"), message.replaceAll("pairs[0]: protein", "Protein"));
+  mark(own ?? form.querySelector(".submit"), message);
 }
 
 /** Marks the needed fields that `entries` lack, and says whether there are any. */

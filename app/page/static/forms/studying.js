@@ -1,7 +1,7 @@
 // The forms that take labelled data: training and evaluation.
 
 import * as common from "./common.js";
-import { check, checks, modes, more, number, row, select, text, when } from "./fields.js";
+import { check, checks, folded, modes, more, number, row, select, text, when } from "./fields.js";
 import { jobForm } from "./form.js";
 import { modelChoice } from "./model-choice.js";
 import { source } from "./source.js";
@@ -84,7 +84,7 @@ export const trainForm = jobForm({
       help: "Letters, digits, dots, hyphens and underscores, with no spaces.",
     }),
     check({ name: "overwrite", value: "true", label: "Replace my model of this name" }),
-    more(
+    folded("Method and testing",
       byKind((kind) => select({ name: "recipe", label: "Method", options: PRESETS[kind] })),
       holdingOut()),
   ],
@@ -104,7 +104,7 @@ export const evaluateForm = jobForm({
         help: "The report is about the first one ticked, beside the others and a trivial baseline.",
         options: { ...PRESETS[kind], ...CLASSIFIERS },
       })),
-      more(holdingOut())),
+      folded("How to test", holdingOut())),
     when("_subject", "stored", byKind(modelChoice)),
   ],
   prepare: withoutDefault,

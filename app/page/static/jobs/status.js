@@ -26,9 +26,11 @@ export function estimator() {
   return (progress, now) => {
     if (progress < steps.at(-1)?.progress) steps = [];
     if (progress !== steps.at(-1)?.progress) steps.push({ progress, now });
-    while (steps.length > 2 && now - steps[1].now > PACE_SECONDS) steps.shift();
-    const [first] = steps;
-    if (progress === first.progress || now - first.now < 2) return null;
-    return ((1 - progress) * (now - first.now)) / (progress - first.progress);
+    while (steps.length > 3 && now - steps[1].now > PACE_SECONDS) steps.shift();
+    // A job's first steps are slow, while its worker loads what it needs.
+    const from = steps[Math.floor(steps.length / 3)];
+    const [gained, seconds] = [progress - from.progress, now - from.now];
+    const telling = steps.length > 2 && seconds >= 2 && (gained >= 0.02 || steps.length > 9 || seconds >= 30);
+    return telling ? ((1 - progress) * seconds) / gained : null;
   };
 }

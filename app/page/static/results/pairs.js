@@ -14,7 +14,7 @@ const COLUMNS = [
   { title: "Protein B", sort: "b", cell: (pair) => protein(pair.b) },
   {
     title: "Probability", sort: "probability", number: true,
-    cell: (pair) => [bar(pair.probability, pair.interacts ? "" : "grey"), figure(pair.probability)],
+    cell: (pair) => [bar(pair.probability, pair.interacts ? "" : "grey"), el("span", { class: pair.interacts ? "called" : null }, figure(pair.probability))],
   },
   {
     title: "False-positive rate", sort: "false_positive_rate", number: true, wideOnly: true,
