@@ -35,8 +35,8 @@ export function size(bytes) {
   return bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))}\u00a0kB` : `${count(Math.round(bytes / 1e6))}\u00a0MB`;
 }
 
-/** A UniProt id by its entry name, and anything long, such as a bare sequence, by its start. */
+/** A UniProt id by its entry name, and anything long, such as a bare sequence, by its two ends. */
 export function shortName(name, most = 24) {
   const entry = name.replace(/^(sp|tr)\|\w+\|(?=.)/, "");
-  return entry.length > most ? `${entry.slice(0, most - 1)}…` : entry;
+  return entry.length > most ? `${entry.slice(0, most / 2 - 1)}…${entry.slice(-most / 2)}` : entry;
 }

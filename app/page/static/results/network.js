@@ -35,7 +35,7 @@ export function network(best) {
   return fitted((width) => {
     const hits = width < 600 ? best.slice(0, PHONE_HITS) : best;
     return el("figure", {}, drawing(hits, width), el("figcaption", {},
-      el("span", {}, `The best ${counted(hits.length, "hit")}. A thicker line ranks higher.`),
+      el("span", {}, `The best ${counted(hits.length, "hit")}. Thicker lines rank higher, and a filled protein has the most partners.`),
       el("span", { class: "key called" }, "Predicted to interact"),
       el("span", { class: "key uncalled" }, "Not enough evidence")));
   });

@@ -42,7 +42,8 @@ function pairDetail(pair, known) {
         pair.interacts ? "Predicted to interact" : "Not enough evidence of an interaction"),
       fact(percent(pair.false_positive_rate), "of non-interacting pairs score this high."),
       fact(figure(pair.probability), "is its probability in a set where half the pairs interact. Among arbitrary pairs, far fewer do."),
-      bullets(pair.notes)),
+      bullets(pair.notes),
+      [pair.a, pair.b].map((name) => name !== shortName(name) && el("span", { class: "muted clipped whole" }, name))),
     known ? distributionChart(known, pair.probability) : hint("The scores of known pairs are not on record for this model."),
   ];
 }
