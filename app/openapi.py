@@ -58,7 +58,7 @@ def submission(path: str, schema: type[BaseModel], examples: Examples) -> dict[s
 def _form_field(name: str, field: dict[str, Any]) -> dict[str, Any]:
     plain = next((o for o in field.get("anyOf", []) if o.get("type") != "null"), field)
     if name in FILE_FIELDS:
-        plain = {"type": "array", "items": _FILE} if name == "pssms" else _FILE
+        plain = {"type": "array", "items": _FILE, "example": []} if name == "pssms" else _FILE
     elif "default" not in field or field["default"] is None:
         # Else the page would fill the field with a made-up value, and send it.
         plain = {"type": "string", "example": ""}

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from rotome.errors import InputError, RotomeError, listing
 from rotome.store.database import OUTAGES, outage
+from rotome.store.models import NAME_PATTERN
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}}
@@ -41,6 +42,8 @@ def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InputError:
         place, cause = "".join(steps).lstrip("."), error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
             cause = "there is no such field (see /docs)"
+        elif error.get("ctx", {}).get("pattern") == NAME_PATTERN:
+            cause = "use up to 64 letters, digits, dots, hyphens and underscores, with no spaces"
         messages.append(f"{place}: {cause}" if place else cause)
     fields = errors[0]["loc"][skip:]
     return InputError(listing(messages, separator="; "), field=str(fields[0]) if fields else None)

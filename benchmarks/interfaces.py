@@ -1,109 +1,247 @@
-"""The command line and the client beside the library: `python -m benchmarks.interfaces`.
+"""Every kind of job through the library, HTTP and the command line, at three sizes.
 
-Each job runs in a new process, from files to a file. Start-up is the time of a tiny job of the same
-kind, and is taken off the larger ones.
+`python -m benchmarks.interfaces [tiny] [usual] [large]`. Each time runs from input files to an
+output file. Cold means that no protein has been encoded yet; programs are loaded in both cases.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import psutil
 
 from rotome.proteins.sources import fetch_weights
 from tests.app import made_up
-from tests.sites import Site
+from tests.sites import Site, eventually
 
-THREADS = os.cpu_count()
-LIBRARY = {
-    "predict": f"""
-from rotome import load_model
-from rotome.evaluation.library import summarise
-from rotome.formats.rows import write_rows
-from rotome.formats.upload import Upload
-from rotome.proteins.inputs import read_pairs
-
-model, pairs = load_model("human"), read_pairs(Upload.of("pairs"), Upload.of("proteins"))
-vectors = model.project(summarise(model.recipe, pairs.proteins.sequences, {THREADS}))
-ends = (pairs.table[end].to_numpy() for end in ("first", "second"))
-rows = model.results(pairs, vectors, model.raw_scores(vectors, *ends, {THREADS}), 0.05)
-open("out.tsv", "wb").writelines(write_rows([rows], "tsv"))
-""",
-    "evaluate": f"""
-from rotome.evaluation.library import evaluate
-from rotome.expression.inputs import read_labelled
-from rotome.formats.upload import Upload
-
-print(evaluate(read_labelled(Upload.of("expression")), threads={THREADS}, repeats=2).report)
-""",
-}
-OPTIONS = {
-    "predict": ["--proteins", "proteins", "--pairs", "pairs", "-o", "out.tsv"],
-    "evaluate": ["--expression", "expression", "--repeats", "2"],
-}
-Files = Callable[[], dict[str, str]]
-_seeds = count()
+SIZES = ("tiny", "usual", "large")
+THREADS = os.cpu_count() or 1
+DEPENDENCIES = "fastapi, uvicorn, sqlalchemy, pydantic_settings, polars, numba, onnxruntime, onnx"
+_seeds = count(1000)
 
 
-def listed(n_proteins: int, n_pairs: int, seed: int) -> dict[str, str]:
-    proteins = made_up.proteins(n_proteins, 400, seed)
-    pairs = made_up.pair_list(made_up.pairs(proteins, n_pairs))
-    return {"proteins": made_up.fasta(proteins), "pairs": pairs}
+@dataclass
+class Case:
+    kind: str
+    title: str
+    files: dict[str, str]
+    fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def format(self) -> str:
+        return "json" if self.kind in ("train", "evaluate") else "tsv"
 
 
-def jobs() -> Iterator[tuple[str, str, Files, Files]]:
-    """A title, a kind, and makers of the tiny job's files and the large job's."""
-    yield (
-        "200 new proteins, 1,000 pairs",
-        "predict",
-        lambda: listed(2, 1, next(_seeds) + 1),
-        lambda: listed(200, 1000, next(_seeds) + 1),
-    )
-    million = listed(30, 1_000_000, 0)
-    yield "a million pairs, cached", "predict", lambda: listed(30, 300, 0), lambda: million
-    table = {"expression": made_up.expression_table(200, 10_000)}
-    tiny = {"expression": made_up.expression_table(10, 10)}
-    yield "evaluate 200 x 10,000", "evaluate", lambda: tiny, lambda: table
+def _written(folder: Path, text: str) -> str:
+    path = folder / f"input-{next(_seeds)}"
+    path.write_text(text)
+    return str(path)
 
 
-def seconds(site: Site, command: list[str], files: Files = dict, runs: int = 2) -> float:
-    times = []
-    for _ in range(runs):
-        for name, text in files().items():
-            (site.folder / name).write_text(text)
+def _matrix(folder: Path, n_samples: int, n_genes: int) -> dict[str, str]:
+    chance = np.random.default_rng(next(_seeds))
+    levels = chance.uniform(4, 12, (n_genes, 1)).astype(np.float32)
+    values = levels + chance.standard_normal((n_genes, n_samples), np.float32)
+    values[:50, 1::2] += 1
+    names = [f"s{n}" for n in range(n_samples)]
+    genes = pl.Series("gene", [f"g{n}" for n in range(n_genes)])
+    path = folder / f"input-{next(_seeds)}"
+    table = pl.DataFrame(values, schema=names, orient="row").insert_column(0, genes)
+    table.write_csv(path, float_precision=3)
+    sheet = "".join(f"{name},{('normal', 'tumor')[n % 2]}\n" for n, name in enumerate(names))
+    return {"expression": str(path), "labels": _written(folder, f"sample,class\n{sheet}")}
+
+
+def cases(folder: Path, size: str) -> Iterator[Case]:
+    def pick(*values: Any) -> Any:
+        return values[SIZES.index(size)]
+
+    def proteins(n: int, length: int = 300) -> tuple[list[str], dict[str, str]]:
+        sequences = made_up.proteins(n, length, next(_seeds))
+        return list(sequences), {"proteins": _written(folder, made_up.fasta(sequences))}
+
+    n, n_pairs = pick((2, 1), (50, 100_000), (500, 1_000_000))
+    names, files = proteins(n)
+    files["pairs"] = _written(folder, made_up.pair_list(made_up.pairs(names, n_pairs)))
+    yield Case("predict", f"{n_pairs:,} pairs of {n:,} proteins", files)
+    n = pick(5, 1000, 3200)
+    yield Case("screen", f"{n * (n - 1) // 2:,} pairs of short proteins", proteins(n, 50)[1])
+    n = pick(1, 50, 500)
+    yield Case("features", f"{n:,} proteins", proteins(n)[1])
+    shape = pick((12, 200), (100, 25_000), (1000, 60_000))
+    title, files = "{:,} samples x {:,} genes".format(*shape), _matrix(folder, *shape)
+    yield Case("train", title, files, {"name": size, "overwrite": True, "repeats": 1})
+    yield Case("evaluate", title, files, {"repeats": 1})
+    yield Case("predict", title, {"expression": files["expression"]}, {"model": size})
+
+
+def library(case: Case, folder: Path) -> float:
+    """The job as a user of the library would do it. Gives its seconds."""
+    from rotome import load_model
+    from rotome.evaluation import library as studies
+    from rotome.expression.inputs import read_labelled, read_samples
+    from rotome.formats.rows import write_rows
+    from rotome.formats.upload import Upload
+    from rotome.proteins import cache, inputs, screen, sources
+    from worker.kinds.features import plain_descriptors, profile_rows
+
+    def vectors(sequences: list[str]) -> Any:
+        return model.project(studies.summarise(model.recipe, sequences, THREADS))
+
+    name = case.fields.get("model")
+    model = load_model(folder / f"{name}.safetensors" if name else "human")
+    began = time.perf_counter()
+    files = {name: Upload.of(path) for name, path in case.files.items()}
+    if case.format == "json":
+        samples = read_labelled(files.pop("expression"), files.pop("labels"))
+        outcome = getattr(studies, case.kind)(samples, threads=THREADS, repeats=1)
+        if outcome.model:
+            (folder / f"{case.fields['name']}.safetensors").write_bytes(outcome.model.to_bytes())
+        (folder / "output").write_text(json.dumps(outcome.report))
+        return time.perf_counter() - began
+    if name:
+        rows = model.predict(read_samples(files.pop("expression"), model.genes))
+    elif case.kind == "predict":
+        pairs = inputs.read_pairs(files["pairs"], files["proteins"])
+        rows = model.predict(pairs, vectors(pairs.proteins.sequences))
+    elif case.kind == "screen":
+        proteins, grid = screen.arrange(inputs.read_proteins(files["proteins"]))
+        job, points = screen.Screen(model, grid, screen.Keep()), vectors(proteins.sequences)
+        rows = job.rows(job.run(points, THREADS), proteins, points)
+    else:
+        proteins = inputs.read_proteins(files["proteins"])
+        source = sources.open_source("language-model", THREADS)
+        encodings = list(cache.cached_encodings(source, proteins.sequences, cache.FolderCache()))
+        rows = profile_rows(proteins, encodings, plain_descriptors("matrix", encodings))
+    with (folder / "output").open("wb") as output:
+        output.writelines(write_rows([rows], "tsv"))
+    return time.perf_counter() - began
+
+
+def over_http(site: Site, case: Case) -> float:
+    """Gives the seconds that the download alone took."""
+    with ExitStack() as stack:
+        files = {n: stack.enter_context(Path(path).open("rb")) for n, path in case.files.items()}
+        headers = {"Prefer": "wait=300, return=minimal"}
+        job = site.succeeded(f"/{case.kind}", files=files, data=case.fields, headers=headers)
         began = time.perf_counter()
-        subprocess.run(command, cwd=site.folder, env=site.env, check=True, capture_output=True)
-        times.append(time.perf_counter() - began)
-    return min(times)
+        address = f"/jobs/{job['id']}/result?format={case.format}"
+        response = stack.enter_context(site.client.stream("GET", address)).raise_for_status()
+        stack.enter_context((site.folder / "output").open("wb")).writelines(response.iter_raw())
+    return time.perf_counter() - began
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        settings = {"weights_dir": fetch_weights().parent, "cache_dir": Path(folder, "cache")}
-        rotome = [str(Path(sys.executable).with_name("rotome"))]
-        with Site(folder, workers=min(THREADS or 1, 4), **settings) as site:
-            bare = seconds(site, [sys.executable, "-c", "import typer"], runs=9)
-            ours = seconds(site, [*rotome, "--help"], runs=9)
-            print(f"--help {ours:.3f} s, import typer {bare:.3f} s: {ours / bare:.2f}x")
-            print("job\tthrough\tstart-up, s\tthe rest, s\tof the library's")
-            for title, kind, tiny, large in jobs():
-                command = [*rotome, kind, *OPTIONS[kind]]
-                ways = {
-                    "library": [sys.executable, "-c", LIBRARY[kind]],
-                    # On a data folder of its own, or the server's workers would help.
-                    "command": ["env", "ROTOME_DATA_DIR=alone", *command],
-                    "--url": [*command, "--url", site.url],
-                }
-                rest = {}
-                for way, words in ways.items():
-                    start = seconds(site, words, tiny, runs=3)
-                    rest[way] = seconds(site, words, large) - start
-                    ratio = rest[way] / rest["library"]
-                    print(f"{title}\t{way}\t{start:.2f}\t{rest[way]:.2f}\t{ratio:.2f}x", flush=True)
+def as_command(site: Site, case: Case) -> None:
+    given = case.files | case.fields
+    options = [f"--{name}" if v is True else f"--{name}={v}" for name, v in given.items()]
+    site.command(case.kind, *options, "-o", site.folder / f"output.{case.format}", check=True)
+
+
+def measured(run: Callable[[], Any], root: psutil.Process) -> tuple[float, float, Any]:
+    """Seconds, the peak MB of the largest process under `root`, and what `run` gave."""
+    peak, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                peak.extend(process.memory_info().rss for process in watched(root))
+
+    threading.Thread(target=watch, daemon=True).start()
+    began = time.perf_counter()
+    value = run()
+    seconds = time.perf_counter() - began
+    done.set()
+    with suppress(psutil.Error):
+        peak.extend(process.memory_info().rss for process in watched(root))
+    return seconds, max(peak) / 1e6, value
+
+
+def watched(root: psutil.Process) -> list[psutil.Process]:
+    """A server with its workers, or else the command that this process is running."""
+    if root.pid != os.getpid():
+        return [root, *root.children()]
+    return [child for child in root.children() if os.getsid(child.pid) == os.getsid(0)]
+
+
+def in_library(site: Site, case: Case, warm_up: Case) -> float:
+    arguments = json.dumps([vars(warm_up), vars(case), str(site.folder)])
+    command = [sys.executable, "-m", "benchmarks.interfaces", "--library", arguments]
+    env = site.env | {"OMP_NUM_THREADS": "1"}
+    return float(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def start_up(site: Site) -> str:
+    imports = partial(subprocess.run, [sys.executable, "-c", f"import {DEPENDENCIES}"], check=True)
+
+    def first_answer() -> None:
+        site.server.launch()
+        request = made_up.one_pair(next(_seeds))
+        eventually(lambda: site.result("/predict", json=request), tolerating=(Exception,))
+
+    turns = []
+    for _ in range(3):
+        site.server.stop()
+        turns.append([measured(run, psutil.Process())[0] for run in (imports, first_answer)])
+    bare, own = np.median(turns, axis=0)
+    return (
+        f"Start to a new pair's score: {own:.2f} s, {own / bare:.1f}x the {bare:.2f} s of imports."
+    )
+
+
+def main(sizes: list[str]) -> None:
+    print(
+        "| Job | Input | Library, s | HTTP, s | Download, s | Command, s | Peak MB of the three |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    me = psutil.Process()
+    with tempfile.TemporaryDirectory() as root, ExitStack() as stack:
+        folders = (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
+        server, local = (Site(f, weights_dir=fetch_weights().parent) for f in folders)
+        stack.enter_context(server)
+        warm_ups = list(cases(Path(root), "tiny"))
+        for case in warm_ups * 4:
+            over_http(server, case)
+        for case in warm_ups:
+            as_command(local, case)
+        serving = psutil.Process(server.server.process.pid)
+        for size in sizes:
+            for warm_up, case in zip(warm_ups, cases(Path(root), size), strict=True):
+                for state in (", cold", ", warm") if "proteins" in case.files else ("",):
+                    _, library_mb, own = measured(partial(in_library, local, case, warm_up), me)
+                    http, http_mb, download = measured(partial(over_http, server, case), serving)
+                    starting = measured(partial(as_command, local, warm_up), me)[0]
+                    command, command_mb, _ = measured(partial(as_command, local, case), me)
+                    command = max(command - starting, 0)
+                    print(
+                        f"| {case.kind} | {case.title}{state} | {own:.3f}"
+                        f" | {http:.3f} ({http / own:.1f}x) | {download:.3f}"
+                        f" | {starting:.1f} + {command:.2f} ({command / own:.1f}x)"
+                        f" | {library_mb:.0f}, {http_mb:.0f}, {command_mb:.0f} |",
+                        flush=True,
+                    )
+        print(f"\n{start_up(server)}")
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["--library"]:
+        *given, home = json.loads(sys.argv[2])
+        # The warm-up has an empty cache, so that it loads the language model.
+        for fields, kept in zip(given, (tempfile.mkdtemp(dir=home), f"{home}/cache"), strict=True):
+            os.environ["ROTOME_CACHE_DIR"] = kept
+            taken = library(Case(**fields), Path(home))
+        print(taken)
+    else:
+        main(sys.argv[1:] or list(SIZES))

@@ -6,7 +6,9 @@ import polars as pl
 from rotome.arrays import FloatArray
 from rotome.expression.recipe import ExpressionRecipe
 from rotome.expression.samples import Samples
-from rotome.proteins.descriptors import DESCRIPTORS
+from rotome.proteins.descriptors import DESCRIPTORS, DescriptorName
+from rotome.proteins.pairs import Proteins
+from rotome.proteins.profiles import Encoding
 from rotome.store import models, results
 from rotome.store.jobs import Part, Plan
 from rotome.store.queue import Output
@@ -36,26 +38,39 @@ def _rows(array: FloatArray) -> pl.Series:
     return pl.Series(np.asarray(array, np.float32)).cast(pl.List(pl.Float32))
 
 
+def plain_descriptors(name: DescriptorName, encodings: list[Encoding]) -> FloatArray:
+    return np.array([DESCRIPTORS[name](encoding.profile).ravel() for encoding in encodings])
+
+
+def profile_rows(
+    proteins: Proteins, encodings: list[Encoding], descriptors: FloatArray
+) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "protein": proteins.names,
+            "sequence": proteins.sequences,
+            "profile": [_rows(encoding.profile) for encoding in encodings],
+            "descriptor": _rows(descriptors),
+            "notes": [[*proteins.notes.get(at, ()), *e.notes] for at, e in enumerate(encodings)],
+        },
+        schema_overrides={"notes": pl.List(pl.String)},
+    )
+
+
 def describe(work: Work) -> Output:
     encodings, start = list(work.encodings()), work.options["start"]
     if "model" in work.options:
         model = work.model()
         descriptors = model.describe(model.recipe.summarise(encodings))
     else:
-        describe_one = DESCRIPTORS[work.options["descriptor"]]
-        descriptors = np.array([describe_one(e.profile).ravel() for e in encodings])
-    notes = work.blob("notes")
-    rows = pl.DataFrame(
-        {
-            "protein": work.blob(PROTEIN_NAMES)[start : start + len(encodings)],
-            "sequence": work.data["sequences"],
-            "profile": [_rows(encoding.profile) for encoding in encodings],
-            "descriptor": _rows(descriptors),
-            "notes": [[*notes.get(at, ()), *e.notes] for at, e in enumerate(encodings, start)],
-        },
-        schema_overrides={"notes": pl.List(pl.String)},
+        descriptors = plain_descriptors(work.options["descriptor"], encodings)
+    names, notes = work.kept("proteins", lambda: (work.blob(PROTEIN_NAMES), work.blob("notes")))
+    own = Proteins(
+        names[start : start + len(encodings)],
+        work.data["sequences"],
+        {at - start: texts for at, texts in notes.items()},
     )
-    return Output(results.blocks(rows, start))
+    return Output(results.blocks(profile_rows(own, encodings, descriptors), start))
 
 
 def plan_genes(samples: Samples, recipe: ExpressionRecipe) -> Plan:
