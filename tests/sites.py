@@ -53,7 +53,7 @@ class Daemon:
     def launch(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, stdout=log, stderr=log, start_new_session=True, **self.options
+                self.command, stdout=log, stderr=log, process_group=0, **self.options
             )
         return self
 

@@ -15,6 +15,8 @@ from app.commands.running import configured
 if TYPE_CHECKING:
     from rotome.client import Client
 
+NO_SERVER = "http://localhost:0"
+
 Url = Annotated[
     str | None,
     typer.Option(
@@ -45,7 +47,7 @@ def connected(url: str | None) -> Iterator["Client"]:
         transport = LocalTransport(settings)
         gc.freeze()
         gc.enable()
-        with Client("http://localhost", key="", patience=0, transport=transport) as client:
+        with Client(NO_SERVER, key="", patience=0, transport=transport) as client:
             yield client
         gc.freeze()
 

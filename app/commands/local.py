@@ -9,8 +9,10 @@ from typing import Any, TypeVar, cast
 import httpx
 from starlette.types import Message
 
+from app.access import LOCAL_OWNER
 from app.main import create_app
 from app.service import Service
+from rotome.store import jobs
 from worker.in_process import InProcess
 from worker.logs import log
 from worker.settings import Settings
@@ -28,7 +30,7 @@ class LocalTransport(httpx.BaseTransport):
 
     def __init__(self, settings: Settings) -> None:
         settings.require_keys = False  # Whoever can open the database could make a key.
-        database = settings.open_database(migrate=True)
+        self._database = database = settings.open_database(migrate=True)
         self._dispatcher = InProcess(settings, database)
         service = Service(settings, database, self._dispatcher)
         self._app = create_app(service)
@@ -45,7 +47,7 @@ class LocalTransport(httpx.BaseTransport):
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if "prefer" in request.headers and (job := _JOB.fullmatch(request.url.path)):
-            self._dispatcher.work_on(job[1])
+            self._dispatcher.work_on(jobs.get(self._database, LOCAL_OWNER, job[1]))
         sent: asyncio.Queue[Message | None] = asyncio.Queue(maxsize=2)
         call = asyncio.run_coroutine_threadsafe(self._call(request, sent), self._loop)
 

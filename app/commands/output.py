@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.commands.connecting import tell
+from app.commands.connecting import NO_SERVER, tell
 from rotome.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,19 +70,20 @@ def deliver(result: "Rows | Report", outputs: Sequence[Path], format: str | None
         else:
             result.save(sys.stdout.buffer, format)
     sys.stdout.flush()
+    url = result.job.connection.url
+    again = f"rotome jobs result {result.job.id}" + ("" if url == NO_SERVER else f" --url {url}")
     if isinstance(result, Report):
         if outputs and STANDARD not in outputs:
             print(result)
         elif not format:
-            tell(f"\nFor the plots: rotome jobs result {result.job.id} -o report.html")
+            tell(f"\nFor the plots: {again} -o report.html")
         return
     summary = result.summary
     skipped = summary.get("skipped", [])
     for message in (*skipped[:_SKIPPED_SHOWN], *summary.get("notes", [])):
         tell(f"rotome: {message}", always=True)
     if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
-        everything = f"rotome jobs result {result.job.id} --format json"
-        tell(f"rotome: {more:,} more were skipped. `{everything}` lists them.", always=True)
+        tell(f"rotome: {more:,} more were skipped. `{again} --format json` lists them.", always=True)
     if "verdict" in summary:
         tell(summary["verdict"])
 

@@ -180,7 +180,7 @@ class Report(_Result, dict[str, Any]):
         for name, values in figures:
             cells = ("-" if values[m] is None else f"{values[m]:.3f}" for m in _METRICS)
             table.append(name.ljust(width) + "".join(f"{cell:>13}" for cell in cells))
-        about = [f"Protocol: {self['protocol']}. {self['protocol_description']}"]
+        about = [f"Protocol: {self['protocol_description'].rstrip('.')}."]
         if self["positive_class"] is not None:
             about.append(f"Positive class: {self['positive_class']}.")
         about += [f"Note: {note}" for note in self["notes"]]

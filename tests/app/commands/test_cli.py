@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
-from rotome.store import jobs
+from rotome.store import jobs, queue
 from tests import sites
 from tests.app import made_up
 from tests.app.made_up import EXAMPLES
@@ -53,7 +53,11 @@ def table(text):
 
 
 def start(site, *arguments, **options):
-    return subprocess.Popen([*site.program, *map(str, arguments)], env=site.env, **options)
+    def heed_ctrl_c():  # A shell makes its background jobs ignore it, and they pass that on.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [*site.program, *map(str, arguments)]
+    return subprocess.Popen(command, env=site.env, preexec_fn=heed_ctrl_c, **options)
 
 
 def long_screen(folder, seed, count=2000):
@@ -194,6 +198,23 @@ def test_termination_cancels_a_job_on_a_server(server, tmp_path):
         command.terminate()
     assert command.returncode == 130
     assert jobs.get(server.database(), "lab", job.id).status == "cancelled"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_the_worker_processes_of_a_training_end_with_the_command(alone, ending):
+    output(alone, "keys", "list")
+    database = alone.database()
+    long = ["evaluate", *TRAINING, "--repeats", 100]
+    with start(alone, *long, stderr=subprocess.PIPE, process_group=0) as command:
+        [helper] = sites.eventually(psutil.Process(command.pid).children)
+        sites.eventually(
+            lambda: any(p.worker.endswith(f"/{helper.pid}") for p in queue.running(database))
+        )
+        os.killpg(command.pid, ending)
+        assert command.stderr.read() == b""  # It closes once the worker has gone too.
+    [job] = jobs.latest(database, "", 2**62, 1)
+    assert job.status == ("cancelled" if ending == signal.SIGINT else "running")
+    jobs.cancel(database, job.id)
 
 
 def test_a_command_leaves_other_jobs_in_the_queue_alone(alone, tmp_path):
