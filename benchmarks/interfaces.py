@@ -173,7 +173,8 @@ def watched(root: psutil.Process) -> list[psutil.Process]:
     """A server with its workers, or else the command that this process is running."""
     if root.pid != os.getpid():
         return [root, *root.children()]
-    return [child for child in root.children() if os.getsid(child.pid) == os.getsid(0)]
+    commands = (child for child in root.children() if os.getpgid(child.pid) == os.getpgid(0))
+    return [process for command in commands for process in watched(command)]
 
 
 def in_library(site: Site, case: Case, warm_up: Case) -> float:
