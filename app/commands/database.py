@@ -1,14 +1,10 @@
 """`rotome database`: the sequences that the `search` and `psiblast` profile sources search."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from rotome.progress import Progress
 
 commands = typer.Typer(help="Set up the sequence database for PSSMs.", no_args_is_help=True)
 
@@ -24,6 +20,7 @@ def fetch(
     threads: Threads = None,
 ) -> None:
     """Download the current Swiss-Prot and index it. An interrupted download is continued."""
+    from rotome.client.bar import progress_bar
     from rotome.proteins.homology import database, programs, uniprot
 
     programs.require(*database.BUILDERS)
@@ -33,7 +30,8 @@ def fetch(
         if installed and installed.release == release.name and not force:
             typer.echo(f"{release.name} is already installed.")
             return
-        with _bar(f"Downloading {release.name} ({release.size / 1e6:.0f} MB)") as progress:
+        typer.echo(f"{release.name} is {release.size / 1e6:.0f} MB.", err=True)
+        with progress_bar("Downloading") as progress:
             fasta = uniprot.download(release, progress)
         build(fasta, release.name, threads)
         fasta.unlink()
@@ -50,24 +48,9 @@ def build(
     threads: Threads = None,
 ) -> None:
     """Index a protein FASTA file. The database in use is replaced once the new one is whole."""
+    from rotome.client.bar import progress_bar
     from rotome.proteins.homology import database
 
-    with _bar("Indexing") as progress:
+    with progress_bar("Indexing") as progress:
         built = database.build(fasta, release, progress, threads or os.cpu_count() or 1)
     typer.echo(f"{built.release} is ready: {built.sequences:,} sequences, in {database.root()}.")
-
-
-@contextmanager
-def _bar(label: str) -> Iterator[Progress]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    with bars.Progress(*columns, console=Console(stderr=True)) as display:
-        task = display.add_task(label, total=1)
-        yield lambda fraction: display.update(task, completed=fraction)
