@@ -6,6 +6,7 @@ Tables whose data is not in ROTOME_BENCHMARK_DATA are left out.
 """
 
 import argparse
+import hashlib
 import os
 import pickle
 import subprocess
@@ -15,10 +16,13 @@ import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.metadata import version
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import platformdirs
 from aeon.classification.sklearn import RotationForestClassifier as AeonForest
 from lightgbm import LGBMClassifier
 from rich import box
@@ -30,6 +34,7 @@ from benchmarks import tree_tables
 from benchmarks.plain_rotboost import PlainRotBoost
 from benchmarks.tree_tables import Table, folds
 from rotome import RotationForestClassifier, RotBoostClassifier
+from rotome.trees.threads import thread_map
 
 Tables = dict[str, Table]
 Rows = Iterator[tuple[str, ...]]
@@ -37,15 +42,15 @@ Rows = Iterator[tuple[str, ...]]
 # The trees that are timed, and the trees and folds that are scored: what aeon does in minutes.
 _SIZES = {
     "cns-100": (100, 50, 50),
-    "colon": (30, 20, 50),
-    "srbct": (30, 20, 25),
+    "colon": (30, 20, 30),
+    "srbct": (30, 20, 15),
     "wine": (100, 50, 25),
     "breast-cancer": (100, 50, 25),
     "digits": (50, 20, 10),
-    "yeast-pairs": (10, 10, 3),
-    "log-normal": (30, 10, 5),
-    "ten-classes": (10, 10, 2),
-    "long": (10, 5, 1),
+    "yeast-pairs": (10, 10, 1),
+    "log-normal": (30, 30, 1),
+    "ten-classes": (10, 10, 1),
+    "long": (8, 8, 1),
 }
 _SEEDS = 5
 _BATCH_ROWS, _BATCH_CELLS = 200_000, 8_000_000
@@ -80,7 +85,7 @@ def speed(tables: Tables) -> Rows:
     """Rotation Forest on one thread: Rotome's time a tree, and how many times faster than aeon."""
     yield "Table", "Rows x features", "Classes", "Trees", "Fit", "Batch, a row", "Single row"
     for name, table in tables.items():
-        (X, y, new, _), n_trees, times = folds(table, 1)[0], _SIZES[name][0], []
+        (X, y, new, truth), n_trees, times = folds(table, 1)[0], _SIZES[name][0], []
         rows = batch(new)
         for kind in RotationForestClassifier, AeonForest:
             model = kind(n_estimators=n_trees, random_state=0)
@@ -88,6 +93,7 @@ def speed(tables: Tables) -> Rows:
             many = seconds(partial(model.predict_proba, rows)) / len(rows)
             one = seconds(partial(model.predict_proba, rows[:1]), 0.1)
             times.append(np.array([fit, many, one]) / n_trees)
+        _aeon_score(name, n_trees, 0).write_text(str(model.score(new, truth)))
         shape = f"{len(X):,} x {X.shape[1]:,}"
         yield name, shape, str(y.max() + 1), str(n_trees), *map(beside, *times)
 
@@ -119,11 +125,22 @@ def accuracy(tables: Tables) -> Rows:
             seeds = range(fold * _SEEDS, (fold + 1) * _SEEDS)
             models = [RotationForestClassifier(n_trees, random_state=seed) for seed in seeds]
             ours = np.mean([model.fit(X, y).score(*held_out) for model in models])
-            theirs = AeonForest(n_trees, random_state=fold).fit(X, y).score(*held_out)
+            if not (kept := _aeon_score(name, n_trees, fold)).exists():
+                peer = AeonForest(n_trees, random_state=fold).fit(X, y)
+                kept.write_text(str(peer.score(*held_out)))
+            theirs = float(kept.read_text())
             scores.append((ours, theirs, np.mean(held_out[1] == np.bincount(y).argmax())))
         means.append(100 * np.mean(scores, axis=0))
         yield name, str(n_trees), str(n_folds), *_points(means[-1])
     yield "Mean", "", "", *_points(np.mean(means, axis=0))
+
+
+def _aeon_score(name: str, n_trees: int, fold: int) -> Path:
+    """Where aeon's accuracy on a fold is kept, since it is seeded and slow."""
+    root = Path(os.environ.get("ROTOME_CACHE_DIR") or platformdirs.user_cache_dir("rotome"))
+    folder = root / "trees" / f"aeon-{version('aeon')}-sklearn-{version('scikit-learn')}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{name}-{n_trees}-{fold}.txt"
 
 
 def _points(scores: Any) -> list[str]:
@@ -131,15 +148,19 @@ def _points(scores: Any) -> list[str]:
 
 
 def threads(tables: Tables) -> Rows:
-    """Two threads against one, for a Rotation Forest of 40 trees."""
-    yield "Table", "Fit", "Batch"
+    """Two threads against one, for 60 trees. The machine's limit: two hashes side by side."""
+    yield "Table", "Fit", "Batch", "The machine's limit"
     for name, table in tables.items():
         (X, y, new, _), times = folds(table, 1)[0], []
         rows = batch(new)
         for n_jobs in 2, 1:
-            model = RotationForestClassifier(40, n_jobs=n_jobs, random_state=0)
-            fit = seconds(partial(model.fit, X, y))
-            times.append((fit, seconds(partial(model.predict_proba, rows), 0.3)))
+            model = RotationForestClassifier(60, n_jobs=n_jobs, random_state=0)
+            runs = (
+                partial(model.fit, X, y),
+                partial(model.predict_proba, rows),
+                partial(thread_map, hashlib.blake2b, [rows, rows], n_jobs),
+            )
+            times.append([seconds(run, 0.4) for run in runs])
         yield name, *(f"{one / two:.2f}x" for two, one in zip(*times, strict=True))
 
 

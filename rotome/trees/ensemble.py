@@ -13,7 +13,7 @@ from rotome.arrays import Arrays, FloatArray, IntArray
 from rotome.errors import InputError
 from rotome.model_file import checked
 from rotome.trees import prediction
-from rotome.trees.projection import as_table
+from rotome.trees.projection import as_table, finite
 from rotome.trees.threads import thread_map
 
 MAX_CLASSES = 1_000
@@ -86,31 +86,15 @@ class Ensemble:
 
         A row's scores are the same, bit for bit, alone, in any batch and on any number of threads.
         """
-        table = self._table(X)
-        scores = np.zeros((len(table), self.value.shape[1]))
-
-        def score(part: slice) -> None:
-            rows, out = table[part], scores[part]
-            if self.link is Link.VOTE:
-                for winners in self._member_predictions(rows):
-                    out[np.arange(len(rows)), winners] += 1
-            else:
-                self._predictor.add_scores(rows, 0, self.n_members, out)
-
-        thread_map(score, prediction.parts(len(table), threads), threads)
-        scores /= self.n_members
-        return scores
+        return self._predict(X, threads, as_probabilities=False)
 
     def predict_proba(self, X: FloatArray, threads: int = 1) -> NDArray[np.float64]:
         """Class probabilities, shape (n_rows, n_classes)."""
-        scores = self.raw_score(X, threads)
-        probabilities = np.empty((len(scores), self.n_classes))
-        prediction.to_probabilities(scores, self.link is Link.LOGIT, probabilities)
-        return probabilities
+        return self._predict(X, threads, as_probabilities=True)
 
     def member_predictions(self, X: FloatArray) -> NDArray[np.int32]:
         """The class that each member gives each row, shape (n_members, n_rows)."""
-        return self._member_predictions(self._table(X))
+        return self._member_predictions(finite(self._table(X)))
 
     def tree_predictions(self, X: FloatArray) -> NDArray[np.int32]:
         """The class that each tree alone gives each row, shape (n_trees, n_rows).
@@ -140,7 +124,7 @@ class Ensemble:
         """
         from rotome.trees.attribution import add_contributions
 
-        table = self._table(X)
+        table = finite(self._table(X))
         out = np.zeros((len(table), self.n_features, self.value.shape[1]))
         add_contributions(
             table,
@@ -257,6 +241,25 @@ class Ensemble:
     @cached_property
     def _predictor(self) -> prediction.Predictor:
         return prediction.Predictor(self)
+
+    def _predict(self, X: FloatArray, threads: int, as_probabilities: bool) -> NDArray[np.float64]:
+        table, n_scores = self._table(X), self.value.shape[1]
+        out = np.empty((len(table), self.n_classes if as_probabilities else n_scores))
+
+        def predict(part: slice) -> None:
+            rows = finite(table[part], part.start)
+            scores = np.zeros((len(rows), n_scores))
+            if self.link is Link.VOTE:
+                for winners in self._member_predictions(rows):
+                    scores[np.arange(len(rows)), winners] += 1
+            else:
+                self._predictor.add_scores(rows, 0, self.n_members, scores)
+            np.divide(scores, self.n_members, out=scores if as_probabilities else out[part])
+            if as_probabilities:
+                prediction.to_probabilities(scores, self.link is Link.LOGIT, out[part])
+
+        thread_map(predict, prediction.parts(len(table), threads), threads)
+        return out
 
     def _table(self, X: FloatArray) -> NDArray[np.float32]:
         table = as_table(X)

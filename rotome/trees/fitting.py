@@ -21,6 +21,8 @@ from rotome.trees.threads import thread_map_reporting
 from rotome.trees.training_set import TrainingSet
 
 GRADIENT_DEPTH = 6
+# In a smaller table the kernels are so brief that threads would only wait for the GIL.
+_CELLS_FOR_THREADS = 16_000
 
 
 def fit_ensemble(
@@ -34,6 +36,8 @@ def fit_ensemble(
             own.fitter = _MemberFitter(recipe, data)
         members.add(number, own.fitter.fit(seeds[3 * number :], progress))
 
+    if data.X.size < _CELLS_FOR_THREADS:
+        threads = 1
     thread_map_reporting(fit_member, range(recipe.members), threads, progress)
     vars(own).clear()
     return members.ensemble(_link(recipe), data)

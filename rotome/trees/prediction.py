@@ -1,5 +1,6 @@
 """The kernels that take rows down the trees."""
 
+import weakref
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +15,16 @@ from rotome.trees.projection import project_row
 if TYPE_CHECKING:
     from rotome.trees.ensemble import Ensemble
 
-_ROWS_A_THREAD = 256
+_FEWEST_ROWS, _MOST_ROWS = 256, 1 << 15
 # Fewer rows than this walk down the trees one by one.
 _BATCH_ROWS = 32
 
 
 def parts(n_rows: int, threads: int) -> list[slice]:
-    """The rows, cut into a part for each thread that has enough to do."""
-    size = max(-(-n_rows // max(threads, 1)), _ROWS_A_THREAD)
+    """The rows, cut into equal parts: the same number for each thread that has enough to do."""
+    threads = max(threads, 1)
+    n_parts = threads * (n_rows // (threads * _MOST_ROWS) + 1)
+    size = max(-(-n_rows // n_parts), _FEWEST_ROWS)
     return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
@@ -29,7 +32,8 @@ class Predictor:
     """Sums leaf values in float32, tree by tree, whichever way the leaves are found."""
 
     def __init__(self, model: "Ensemble") -> None:
-        self._model = model
+        # The ensemble owns its predictor, and a cycle would keep a large model alive.
+        self._model = weakref.proxy(model)
 
     def add_scores(self, X: NDArray[np.float32], first: int, last: int, out: Any) -> None:
         model = self._model

@@ -15,7 +15,7 @@ from rotome.trees.compiled import inner_kernel, tree_kernel
 
 
 def as_table(X: FloatArray) -> NDArray[np.float32]:
-    """`X` as the kernels read it: finite float32 in C order, shape (n_rows, n_features)."""
+    """`X` as the kernels read it: float32 in C order, shape (n_rows, n_features)."""
     table = np.asarray(X)
     if table.ndim != 2 or table.shape[1] == 0:
         raise InputError(f"The features must be a table of rows and columns, not {table.shape}.")
@@ -25,11 +25,16 @@ def as_table(X: FloatArray) -> NDArray[np.float32]:
     # Always read-only, or numba would compile each kernel for both kinds of array.
     table = table.view()
     table.flags.writeable = False
+    return table
+
+
+def finite(table: NDArray[np.float32], first_row: int = 0) -> NDArray[np.float32]:
+    """`table`, once checked. It may be the part of a larger one from `first_row` on."""
     if not _is_finite(table.ravel()):
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise InputError(
-            f"Row {row + 1:,}, feature {column + 1:,} is NaN, infinite or too large for float32."
-            " Impute or remove such values."
+            f"Row {first_row + row + 1:,}, feature {column + 1:,} is NaN, infinite or too large"
+            " for float32. Impute or remove such values."
         )
     return table
 

@@ -11,7 +11,7 @@ from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError
 from rotome.trees.compiled import tree_kernel
 from rotome.trees.ensemble import MAX_CLASSES
-from rotome.trees.projection import as_table
+from rotome.trees.projection import as_table, finite
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class TrainingSet:
         class_weight: str | FloatArray | None = None,
     ) -> Self:
         """`class_weight` is "balanced", or a weight for each class."""
-        table = as_table(X)
+        table = finite(as_table(X))
         labels, n_classes = _checked_labels(y, len(table), n_classes)
         weights = _checked_weights(sample_weight, len(table))
         factors = _class_factors(class_weight, labels, weights, n_classes)

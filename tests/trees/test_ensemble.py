@@ -210,6 +210,7 @@ def test_arrays_that_are_not_trees_are_refused(fault):
         (np.zeros((2, 6)), "6 features, and the model was fitted on 7"),
         (np.zeros(7), "rows and columns"),
         ([[0] * 7, [0, 0, np.nan, 0, 0, 0, 0]], "Row 2, feature 3 is NaN"),
+        (np.vstack([np.zeros((40_000, 7)), [np.inf] * 7]), "Row 40,001, feature 1"),
         ([[1e39] * 7], "too large"),
     ],
 )

@@ -157,7 +157,7 @@ def test_adaboost_ends_when_no_tree_beats_one_half():
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_progress_rises_to_one(recipe, threads):
     seen = []
-    recipe.fit(*table(), seed=0, threads=threads, progress=seen.append)
+    recipe.fit(*table(2000), seed=0, threads=threads, progress=seen.append)
     assert np.diff(seen).min(initial=0) > -1e-9
     assert seen[-1] == 1
 
