@@ -50,7 +50,7 @@ def test_with_a_key_a_model_is_trained_on_a_gct_read_about_and_used_on_new_sampl
     assert using.fits_a_phone(page)
 
     page.locator("main").get_by_role("link", name="Classify samples").click()
-    expect(page.get_by_role("radio", name="mine")).to_be_checked()
+    expect(page.locator("[name=model][value=mine]")).to_be_checked()
     using.choose_file(page, "Expression table", EXAMPLES / "simulated-new.gct")
     using.run(page, "Classify")
     _, *lines = using.saved(page, "Download TSV").decode().splitlines()

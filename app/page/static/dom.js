@@ -34,11 +34,18 @@ export const panel = (title, ...content) =>
   el("section", { class: "panel" }, title && el("h2", {}, title), content);
 
 export const bullets = (lines) =>
-  lines?.length > 0 && el("ul", { class: "notes" }, lines.map((line) => el("li", {}, line)));
+  lines?.length > 0 &&
+  el(
+    "ul",
+    { class: "notes" },
+    lines.map((line) => el("li", {}, line)),
+  );
 
 /** The server's messages mark commands and field names with backticks. */
 export const withCode = (text) =>
-  String(text).split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code", {}, part) : part));
+  String(text)
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
 export const failure = (error) =>
   el("p", { class: "error", role: "alert" }, withCode(error.message));
@@ -65,8 +72,11 @@ export function action(label, run, attributes = {}) {
 /** A table that scrolls sideways when narrow. A heading is text or a `th`; a row is a `tr`. */
 export function table(label, headings, rows) {
   const head = headings.map((one) => (one instanceof Node ? one : el("th", {}, one)));
-  return el("div", { class: "scroll", role: "region", "aria-label": label, tabindex: 0 },
-    el("table", {}, el("thead", {}, el("tr", {}, head)), el("tbody", {}, rows)));
+  return el(
+    "div",
+    { class: "scroll", role: "region", "aria-label": label, tabindex: 0 },
+    el("table", {}, el("thead", {}, el("tr", {}, head)), el("tbody", {}, rows)),
+  );
 }
 
 export function bar(share, kind = "") {

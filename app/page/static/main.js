@@ -9,15 +9,17 @@ import { jobList } from "./jobs/list.js";
 import { whenKeyIsSaved } from "./key.js";
 import { modelList } from "./models/list.js";
 
-const VIEWS = new Map(Object.entries({
-  pairs: pairsForm,
-  screen: screenForm,
-  classify: classifyForm,
-  train: trainForm,
-  evaluate: evaluateForm,
-  jobs: (signal, id) => (id ? jobView(signal, encodeURIComponent(id)) : jobList(signal)),
-  models: modelList,
-}));
+const VIEWS = new Map(
+  Object.entries({
+    pairs: pairsForm,
+    screen: screenForm,
+    classify: classifyForm,
+    train: trainForm,
+    evaluate: evaluateForm,
+    jobs: (signal, id) => (id ? jobView(signal, encodeURIComponent(id)) : jobList(signal)),
+    models: modelList,
+  }),
+);
 const nowhere = () => heading("No such page", "Choose a task above.");
 
 const main = document.querySelector("main");

@@ -32,7 +32,9 @@ export const moment = (time) =>
   new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export function size(bytes) {
-  return bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))}\u00a0kB` : `${count(Math.round(bytes / 1e6))}\u00a0MB`;
+  return bytes < 1e6
+    ? `${count(Math.ceil(bytes / 1e3))}\u00a0kB`
+    : `${count(Math.round(bytes / 1e6))}\u00a0MB`;
 }
 
 /** A UniProt id by its entry name, and anything long, such as a bare sequence, by its two ends. */

@@ -5,7 +5,8 @@ const LONGEST_TEXT = 20_000; // Shells limit a command's length.
 const quoted = (text) => (/^[\w@=.:/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 /** Within -F, curl reads commas and semicolons in a file's name unless it is in double quotes. */
-const fileName = (name) => (/^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`);
+const fileName = (name) =>
+  /^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`;
 
 export function curl(url, entries, withKey) {
   const comments = [];

@@ -6,13 +6,23 @@ import { el, hint, newId } from "../dom.js";
 export const errorPlace = () => el("p", { class: "error", id: newId(), role: "alert" });
 
 /** `content` holds the controls, and `control` is the one that the label points to. */
-export function field({ name, label, help, missing, answersFor = name }, control, content = control) {
+export function field(
+  { name, label, help, missing, answersFor = name },
+  control,
+  content = control,
+) {
   const [error, about] = [errorPlace(), help && hint(help)];
   control.id = newId();
   if (about) about.id = newId();
   control.setAttribute("aria-describedby", [about?.id, error.id].join(" ").trim());
-  return el("div", { class: "field", "data-field": answersFor, "data-missing": missing },
-    el("label", { for: control.id }, label), about, content, error);
+  return el(
+    "div",
+    { class: "field", "data-field": answersFor, "data-missing": missing },
+    el("label", { for: control.id }, label),
+    about,
+    content,
+    error,
+  );
 }
 
 export function text({ placeholder, ...about }) {
@@ -39,12 +49,21 @@ export const check = ({ name, value, label }) =>
   el("div", { class: "field", "data-field": name }, tick(name, value, label), errorPlace());
 
 export const group = ({ name, label, help, missing }, ...content) =>
-  el("fieldset", { class: "field", "data-field": name, "data-missing": missing },
-    el("legend", {}, label), help && hint(help), content, errorPlace());
+  el(
+    "fieldset",
+    { class: "field", "data-field": name, "data-missing": missing },
+    el("legend", {}, label),
+    help && hint(help),
+    content,
+    errorPlace(),
+  );
 
 /** Several of `options`, of which the first starts ticked. */
 export const checks = ({ options, ...about }) =>
-  group(about, Object.entries(options).map(([value, label], at) => tick(about.name, value, label, !at)));
+  group(
+    about,
+    Object.entries(options).map(([value, label], at) => tick(about.name, value, label, !at)),
+  );
 
 export const row = (...fields) => el("div", { class: "row" }, fields);
 
@@ -56,7 +75,8 @@ export const more = (...fields) => folded("More options", fields);
 /** Chooses which of the form's `when` parts are in use. */
 export function modes(name, label, options) {
   const choices = Object.entries(options).map(([value, title], at) =>
-    el("label", {}, el("input", { type: "radio", name, value, checked: !at }), title));
+    el("label", {}, el("input", { type: "radio", name, value, checked: !at }), title),
+  );
   return el("div", { class: "modes", role: "radiogroup", "aria-label": label }, choices);
 }
 

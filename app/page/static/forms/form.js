@@ -46,7 +46,8 @@ function exampleBar(form, example, changed) {
     clearProblems(form);
     changed();
     const links = Object.values(chosen.files ?? {}).map((name) => [
-      " ", el("a", { href: exampleAddress(name), download: name }, name),
+      " ",
+      el("a", { href: exampleAddress(name), download: name }, name),
     ]);
     fill(status, chosen.about, links);
   };
@@ -58,10 +59,12 @@ const asItIs = (value) => value;
 
 function build({ name, path, verb, inputs, beside, example, prepare = asItIs, locate = asItIs }) {
   const command = el("pre", { tabindex: 0 });
-  const copy = navigator.clipboard && action("Copy", async () => {
-    await navigator.clipboard.writeText(command.textContent);
-    copy.textContent = "Copied";
-  });
+  const copy =
+    navigator.clipboard &&
+    action("Copy", async () => {
+      await navigator.clipboard.writeText(command.textContent);
+      copy.textContent = "Copied";
+    });
   const submit = el("button", { class: "primary" }, verb);
   const form = el("form", { class: "task", novalidate: true });
   const sent = () => prepare(entered(form)).filter(([field]) => !field.startsWith("_"));
@@ -94,13 +97,23 @@ function build({ name, path, verb, inputs, beside, example, prepare = asItIs, lo
     }
   }
 
-  fill(form,
+  fill(
+    form,
     el("div", { class: "panel" }, exampleBar(form, example, changed), inputs()),
     el("div", { class: "panel beside" }, beside()),
-    el("div", { class: "finish" },
+    el(
+      "div",
+      { class: "finish" },
       el("div", { class: "submit" }, submit, errorPlace()),
-      el("details", { class: "command" }, el("summary", {}, "The same request with curl"),
-        command, el("div", { class: "actions" }, copy, hint("Run it in the folder that holds your files.")))));
+      el(
+        "details",
+        { class: "command" },
+        el("summary", {}, "The same request with curl"),
+        command,
+        el("div", { class: "actions" }, copy, hint("Run it in the folder that holds your files.")),
+      ),
+    ),
+  );
   for (const type of ["input", "change"]) {
     form.addEventListener(type, ({ target }) => {
       if (target.closest(".field")) clearProblems(target.closest(".field"));

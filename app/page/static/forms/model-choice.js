@@ -11,8 +11,10 @@ const HELP = {
 const DEFAULT = "human";
 
 export const modelChoice = (kind) =>
-  group({ name: "model", label: "Model", help: HELP[kind], missing: "Choose a model." },
-    el("div", { "data-models": kind }));
+  group(
+    { name: "model", label: "Model", help: HELP[kind], missing: "Choose a model." },
+    el("div", { "data-models": kind }),
+  );
 
 /** The user's own models come first, then the default one. */
 export const inOrder = (cards) =>
@@ -24,13 +26,30 @@ export function offerModels(form, cards, wanted) {
     const own = inOrder(cards).filter((card) => card.kind === box.dataset.models);
     const chosen = wanted ?? box.querySelector(":checked")?.value ?? DEFAULT;
     const waiting = own.filter((card) => !card.ready).map((card) => card.name);
-    const choices = own.filter((card) => card.ready).map((card) =>
-      el("label", { class: "model" },
-        el("input", { type: "radio", name: "model", value: card.name, checked: card.name === chosen }),
-        el("span", {}, el("strong", {}, card.name), summary(card))));
-    fill(box,
+    const choices = own
+      .filter((card) => card.ready)
+      .map((card) =>
+        el(
+          "label",
+          { class: "model" },
+          el("input", {
+            type: "radio",
+            name: "model",
+            value: card.name,
+            checked: card.name === chosen,
+          }),
+          el("span", {}, el("strong", {}, card.name), summary(card)),
+        ),
+      );
+    fill(
+      box,
       el("div", { class: "choices" }, choices),
-      waiting.length > 0 && hint(`Not ready on this server: ${waiting.join(", ")}. `,
-        el("a", { href: "#/models" }, "See what is needed"), "."));
+      waiting.length > 0 &&
+        hint(
+          `Not ready on this server: ${waiting.join(", ")}. `,
+          el("a", { href: "#/models" }, "See what is needed"),
+          ".",
+        ),
+    );
   }
 }

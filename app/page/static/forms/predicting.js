@@ -8,8 +8,15 @@ import { modelChoice } from "./model-choice.js";
 import { source } from "./source.js";
 
 const sequence = (name, label) =>
-  field({ name, label, missing: "Paste a sequence." },
-    el("textarea", { name, rows: 5, spellcheck: "false", placeholder: "Amino acids, with or without a FASTA header" }));
+  field(
+    { name, label, missing: "Paste a sequence." },
+    el("textarea", {
+      name,
+      rows: 5,
+      spellcheck: "false",
+      placeholder: "Amino acids, with or without a FASTA header",
+    }),
+  );
 
 /** The example's FASTA record of a gene. */
 async function record(gene) {
@@ -24,28 +31,48 @@ const named = (bait) =>
 /** The API refuses the pair, and quotes the start of the faulty protein's header or sequence. */
 function faultySequence(problem, { elements }) {
   if (problem.field !== "pairs" || elements._input.value !== "two") return problem;
-  const quoted = /^pairs\[0\]: protein "(.+?)(\.\.\.)?"/.exec(problem.message)?.[1].toUpperCase();
-  const start = (name) => elements[name].value.replace(/^\s*>|\s/g, "").toUpperCase();
-  const faulty = ["_a", "_b"].filter((name) => quoted && start(name).startsWith(quoted));
+  const quoted = /^pairs\[0\]: protein "(.+?)(\.\.\.)?"/.exec(problem.message)?.[1];
+  const bare = (text) => text.replace(/^\s*>|\s/g, "").toUpperCase();
+  const faulty = ["_a", "_b"].filter(
+    (name) => quoted && bare(elements[name].value).startsWith(bare(quoted)),
+  );
   const message = problem.message.replaceAll("pairs[0]: protein", "Protein");
   return { field: faulty.length === 1 ? faulty[0] : "pairs", message };
 }
 
 export const pairsForm = jobForm({
-  name: "pairs", path: "predict", verb: "Score", title: "Do these proteins interact?",
+  name: "pairs",
+  path: "predict",
+  verb: "Score",
+  title: "Do these proteins interact?",
   lead: "Score one pair or a list of pairs from their sequences alone, and see how each compares with known pairs.",
   inputs: () => [
     modes("_input", "What to score", { two: "Two sequences", list: "A list of pairs" }),
-    when("_input", "two",
-      group({ name: "pairs", label: el("span", { class: "unseen" }, "The two sequences") },
-        sequence("_a", "Protein A"), sequence("_b", "Protein B"))),
-    when("_input", "list",
+    when(
+      "_input",
+      "two",
+      group(
+        { name: "pairs", label: el("span", { class: "unseen" }, "The two sequences") },
+        sequence("_a", "Protein A"),
+        sequence("_b", "Protein B"),
+      ),
+    ),
+    when(
+      "_input",
+      "list",
       source({
-        name: "pairs", label: "Pairs", placeholder: "TP53\tMDM2\nCDK2\tCCNA2", missing: common.MISSING,
+        name: "pairs",
+        label: "Pairs",
+        placeholder: "TP53\tMDM2\nCDK2\tCCNA2",
+        missing: common.MISSING,
         help: "Two names a line, as text, CSV or Excel, or a BioGRID, IntAct or STRING export.",
       }),
-      common.namedProteins()),
-    more(common.falsePositiveRate(), when("_input", "list", common.ownProfiles(), common.skipInvalid())),
+      common.namedProteins(),
+    ),
+    more(
+      common.falsePositiveRate(),
+      when("_input", "list", common.ownProfiles(), common.skipInvalid()),
+    ),
   ],
   beside: () => modelChoice("pairs"),
   prepare(entries) {
@@ -67,37 +94,73 @@ export const pairsForm = jobForm({
 });
 
 export const screenForm = jobForm({
-  name: "screen", path: "screen", verb: "Screen", title: "Find likely partners",
+  name: "screen",
+  path: "screen",
+  verb: "Screen",
+  title: "Find likely partners",
   lead: "Rank candidates against your baits, or score every pair in a set of proteins, up to a whole proteome.",
   inputs: () => [
-    modes("_input", "What to screen", { baits: "Baits against candidates", all: "All against all" }),
-    when("_input", "baits",
+    modes("_input", "What to screen", {
+      baits: "Baits against candidates",
+      all: "All against all",
+    }),
+    when(
+      "_input",
+      "baits",
       source({
-        name: "proteins", label: "Baits", help: "One protein or several, as FASTA.",
-        placeholder: common.FASTA, missing: common.MISSING,
+        name: "proteins",
+        label: "Baits",
+        help: "One protein or several, as FASTA.",
+        placeholder: common.FASTA,
+        missing: common.MISSING,
       }),
       source({
-        name: "targets", label: "Candidates", help: "The proteins to rank, as FASTA.",
-        placeholder: common.FASTA, missing: common.MISSING,
-      })),
-    when("_input", "all",
+        name: "targets",
+        label: "Candidates",
+        help: "The proteins to rank, as FASTA.",
+        placeholder: common.FASTA,
+        missing: common.MISSING,
+      }),
+    ),
+    when(
+      "_input",
+      "all",
       source({
-        name: "proteins", label: "Proteins", help: "FASTA. Each is scored against every other.",
-        placeholder: common.FASTA, missing: common.MISSING,
-      })),
+        name: "proteins",
+        label: "Proteins",
+        help: "FASTA. Each is scored against every other.",
+        placeholder: common.FASTA,
+        missing: common.MISSING,
+      }),
+    ),
     more(
-      group({ name: "keep", label: "Pairs to keep", help: "The best 1,000, unless you set any of these." },
+      group(
+        {
+          name: "keep",
+          label: "Pairs to keep",
+          help: "The best 1,000, unless you set any of these.",
+        },
         row(
           number({ name: "top", label: "Best in all" }),
           number({ name: "top_per_protein", label: "Best per protein" }),
-          number({ name: "min_probability", label: "Least probability" }))),
-      common.falsePositiveRate(), when("_input", "all", common.ownProfiles()), common.skipInvalid()),
+          number({ name: "min_probability", label: "Least probability" }),
+        ),
+      ),
+      common.falsePositiveRate(),
+      when("_input", "all", common.ownProfiles()),
+      common.skipInvalid(),
+    ),
   ],
   beside: () => modelChoice("pairs"),
-  prepare: (entries) => entries.map(([name, value]) => [name, name === "proteins" ? named(value) : value]),
+  prepare: (entries) =>
+    entries.map(([name, value]) => [name, name === "proteins" ? named(value) : value]),
   example(form) {
     if (form.elements._input.value === "all") {
-      return { about: "A few human proteins:", values: { model: "human" }, files: { proteins: "proteins.fasta" } };
+      return {
+        about: "A few human proteins:",
+        values: { model: "human" },
+        files: { proteins: "proteins.fasta" },
+      };
     }
     const files = { proteins: "bait.fasta", targets: "proteins.fasta" };
     return { about: "CDK2 against a few human proteins:", values: { model: "human" }, files };
@@ -105,18 +168,31 @@ export const screenForm = jobForm({
 });
 
 export const classifyForm = jobForm({
-  name: "classify", path: "predict", verb: "Classify", title: "Classify expression samples",
+  name: "classify",
+  path: "predict",
+  verb: "Classify",
+  title: "Classify expression samples",
   lead: "Get each sample's class, its probability, and the genes that drove the call.",
   inputs: () => [
     common.expressionTable(),
     select({
-      name: "explain", label: "Driving genes to list for each sample",
+      name: "explain",
+      label: "Driving genes to list for each sample",
       options: { 10: "10", 25: "25", 100: "100" },
     }),
     more(
       common.orientation(),
-      source({ name: "annotation", label: "Gene names", help: "A table of gene ids and readable names." }),
-      check({ name: "guards", value: "false", label: "Label even samples that look like another scale or platform" })),
+      source({
+        name: "annotation",
+        label: "Gene names",
+        help: "A table of gene ids and readable names.",
+      }),
+      check({
+        name: "guards",
+        value: "false",
+        label: "Label even samples that look like another scale or platform",
+      }),
+    ),
   ],
   beside: () => modelChoice("expression"),
   example: () => ({

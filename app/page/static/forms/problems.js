@@ -22,7 +22,9 @@ function mark(field, message) {
 
 /** A problem that names no field of this form goes beside its submit button. */
 export function showProblem(form, { field, message }) {
-  const own = inUse(form, "[data-field]").find((one) => one.dataset.field.split(" ").includes(field));
+  const own = inUse(form, "[data-field]").find((one) =>
+    one.dataset.field.split(" ").includes(field),
+  );
   mark(own ?? form.querySelector(".submit"), message);
 }
 
@@ -31,7 +33,9 @@ export function showMissing(form, entries) {
   const given = new Set(entries.map(([name]) => name));
   // Uploaded profiles name their own proteins.
   if (given.has("pssms")) given.add("proteins");
-  const empty = inUse(form, "[data-missing]").filter((one) => !given.has(one.dataset.field.split(" ")[0]));
+  const empty = inUse(form, "[data-missing]").filter(
+    (one) => !given.has(one.dataset.field.split(" ")[0]),
+  );
   for (const field of empty.toReversed()) mark(field, field.dataset.missing);
   return empty.length > 0;
 }

@@ -16,10 +16,20 @@ function jobRow(job) {
     row.node.remove();
   };
   const row = {
-    node: el("tr", {},
-      el("td", {}, el("a", { href: `#/jobs/${job.id}` }, title(job)), job.model && el("span", { class: "line muted" }, job.model)),
-      status, el("td", {}, moment(job.created_at)), time,
-      el("td", { class: "number" }, action("Delete", remove, { class: "quiet danger" }))),
+    node: el(
+      "tr",
+      {},
+      el(
+        "td",
+        {},
+        el("a", { href: `#/jobs/${job.id}` }, title(job)),
+        job.model && el("span", { class: "line muted" }, job.model),
+      ),
+      status,
+      el("td", {}, moment(job.created_at)),
+      time,
+      el("td", { class: "number" }, action("Delete", remove, { class: "quiet danger" })),
+    ),
     update(latest) {
       row.over = isOver(latest);
       fill(status, tag(latest), latest.status === "running" && ` ${done(latest)}`);
@@ -33,7 +43,13 @@ function jobRow(job) {
 export async function jobList(signal) {
   const rows = new Map();
   const pages = [];
-  const headings = ["Job", "Status", "Submitted", el("th", { class: "wide-only" }, "Took"), el("td")];
+  const headings = [
+    "Job",
+    "Status",
+    "Submitted",
+    el("th", { class: "wide-only" }, "Took"),
+    el("td"),
+  ];
   const list = table("Jobs", headings, []);
   let next = PAGE;
 
@@ -61,7 +77,13 @@ export async function jobList(signal) {
   const older = action("Show older jobs", addPage);
   await addPage();
   keepFresh().catch(() => {}); // The list stays as it last was.
-  const none = el("p", {}, "No jobs yet. ", el("a", { href: "#/pairs" }, "Score a pair of proteins"), " to begin.");
+  const none = el(
+    "p",
+    {},
+    "No jobs yet. ",
+    el("a", { href: "#/pairs" }, "Score a pair of proteins"),
+    " to begin.",
+  );
   return [
     heading("Jobs", "Each job has its own address, and keeps its result until it is deleted."),
     panel(null, rows.size ? [list, el("div", { class: "actions" }, older)] : none),

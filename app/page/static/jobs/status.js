@@ -3,8 +3,20 @@
 import { el } from "../dom.js";
 import { duration } from "../words.js";
 
-const KINDS = { predict: "Prediction", screen: "Screen", features: "Features", train: "Training", evaluate: "Evaluation" };
-const STATES = { queued: "Waiting", running: "Running", succeeded: "Done", failed: "Failed", cancelled: "Cancelled" };
+const KINDS = {
+  predict: "Prediction",
+  screen: "Screen",
+  features: "Features",
+  train: "Training",
+  evaluate: "Evaluation",
+};
+const STATES = {
+  queued: "Waiting",
+  running: "Running",
+  succeeded: "Done",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
 const PACE_SECONDS = 120;
 
 export const title = (job) => KINDS[job.kind] ?? job.kind;
@@ -13,7 +25,9 @@ export const tag = (job) => el("span", { class: `tag ${job.status}` }, STATES[jo
 export const done = (job) => `${Math.floor(100 * job.progress)}%`;
 
 export const took = (job) =>
-  job.started_at && isOver(job) && duration((new Date(job.finished_at) - new Date(job.started_at)) / 1000);
+  job.started_at &&
+  isOver(job) &&
+  duration((new Date(job.finished_at) - new Date(job.started_at)) / 1000);
 
 export const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
 
@@ -30,7 +44,8 @@ export function estimator() {
     // A job's first steps are slow, while its worker loads what it needs.
     const from = steps[Math.floor(steps.length / 3)];
     const [gained, seconds] = [progress - from.progress, now - from.now];
-    const telling = steps.length > 2 && seconds >= 2 && (gained >= 0.02 || steps.length > 9 || seconds >= 30);
+    const telling =
+      steps.length > 2 && seconds >= 2 && (gained >= 0.02 || steps.length > 9 || seconds >= 30);
     return telling ? ((1 - progress) * seconds) / gained : null;
   };
 }

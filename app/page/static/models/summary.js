@@ -15,19 +15,22 @@ const PAIRS_TESTED = {
 function quality({ kind, evaluation, held_out }) {
   const separate = held_out?.[0]?.seen_in_training === 0 ? held_out[0] : null;
   const { metrics, baseline, data } = separate ?? evaluation ?? {};
-  if (typeof metrics?.[kind === "pairs" ? "auroc" : "accuracy"] !== "number") return "Not evaluated.";
+  if (typeof metrics?.[kind === "pairs" ? "auroc" : "accuracy"] !== "number")
+    return "Not evaluated.";
   if (kind === "expression") {
     const samples = count(separate ? metrics.folds?.[0]?.rows : data?.tested);
     const guessing = `guessing gets ${wholePercent(baseline?.accuracy)}`;
     return `Right for ${wholePercent(metrics.accuracy)} of ${samples} held-out samples (${guessing}).`;
   }
-  const tested = PAIRS_TESTED[separate ? "both-unseen" : evaluation.protocol] ?? "on held-out pairs";
+  const tested =
+    PAIRS_TESTED[separate ? "both-unseen" : evaluation.protocol] ?? "on held-out pairs";
   return `AUROC ${metrics.auroc.toFixed(2)} ${tested} (0.5 is chance, 1 is perfect).`;
 }
 
 export function summary(card) {
   const line = (kind, ...text) => el("span", { class: `line ${kind}` }, text);
-  const fact = (title, text, kind = "") => text && line(`muted ${kind}`, el("b", {}, `${title}: `), text);
+  const fact = (title, text, kind = "") =>
+    text && line(`muted ${kind}`, el("b", {}, `${title}: `), text);
   return [
     line("", card.description),
     fact("Organisms", card.organisms),
@@ -35,6 +38,7 @@ export function summary(card) {
     fact("Tested", quality(card)),
     fact("Platform", card.platform, "needs"),
     fact("Values", card.value_scale, "needs"),
-    card.evaluation?.beats_baseline === false && line("caution", "Not clearly better than a trivial guess."),
+    card.evaluation?.beats_baseline === false &&
+      line("caution", "Not clearly better than a trivial guess."),
   ];
 }

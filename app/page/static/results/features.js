@@ -18,7 +18,13 @@ const PROTEINS = [
 
 export function featuresView(job, first, signal) {
   if (!first.profile_source) {
-    return resultTable({ job, first, signal, columns: GENES, title: counted(first.total, "selected gene") });
+    return resultTable({
+      job,
+      first,
+      signal,
+      columns: GENES,
+      title: counted(first.total, "selected gene"),
+    });
   }
   const detail = el("section", { class: "panel", "aria-label": "The chosen protein's profile" });
   let latest;
@@ -28,5 +34,16 @@ export function featuresView(job, first, signal) {
     const image = await picture(path, `The profile of ${protein}`, signal).catch(failure);
     if (latest === protein) fill(detail, image);
   }
-  return [detail, resultTable({ job, first, signal, columns: PROTEINS, show, detail, title: counted(first.total, "protein") })];
+  return [
+    detail,
+    resultTable({
+      job,
+      first,
+      signal,
+      columns: PROTEINS,
+      show,
+      detail,
+      title: counted(first.total, "protein"),
+    }),
+  ];
 }

@@ -23,63 +23,140 @@ const right = (title) => el("th", { class: "number" }, title);
 
 function cell(metrics, name) {
   const spread = metrics.spread[name];
-  return el("td", { class: "number" }, figure(metrics[name]), spread !== null && el("small", {}, ` ± ${figure(spread)}`));
+  return el(
+    "td",
+    { class: "number" },
+    figure(metrics[name]),
+    spread !== null && el("small", {}, ` ± ${figure(spread)}`),
+  );
 }
 
 function verdict(job, report) {
   const { data, positive_class: positive } = report;
-  const what = report.kind === "pairs"
-    ? `${counted(data.pairs, "pair")} of ${counted(data.proteins, "protein")}`
-    : `${counted(data.samples, "sample")} of ${counted(data.genes, "gene")}`;
-  const classes = Object.entries(data.class_counts).map(([name, number]) => `${count(number)} ${name}`).join(", ");
-  const saving = (label, format) => action(label, () =>
-    download(`jobs/${job.id}/result?format=${format}`, `rotome-${job.id.slice(0, 8)}.${format}`));
+  const what =
+    report.kind === "pairs"
+      ? `${counted(data.pairs, "pair")} of ${counted(data.proteins, "protein")}`
+      : `${counted(data.samples, "sample")} of ${counted(data.genes, "gene")}`;
+  const classes = Object.entries(data.class_counts)
+    .map(([name, number]) => `${count(number)} ${name}`)
+    .join(", ");
+  const saving = (label, format) =>
+    action(label, () =>
+      download(`jobs/${job.id}/result?format=${format}`, `rotome-${job.id.slice(0, 8)}.${format}`),
+    );
   const trained = job.kind === "train";
-  return panel(null,
+  return panel(
+    null,
     el("p", { class: `verdict ${report.beats_baseline ? "yes" : ""}` }, report.verdict),
-    el("p", {}, `The data are ${what} (${classes}), of which ${count(data.tested)} were tested. `,
+    el(
+      "p",
+      {},
+      `The data are ${what} (${classes}), of which ${count(data.tested)} were tested. `,
       `Protocol: ${report.protocol_description}. `,
-      positive === null ? "Figures are averaged over the classes." : `The positive class is ${positive}.`),
+      positive === null
+        ? "Figures are averaged over the classes."
+        : `The positive class is ${positive}.`,
+    ),
     bullets(report.notes),
-    el("div", { class: "actions" },
+    el(
+      "div",
+      { class: "actions" },
       trained && useLinks(job.model, report.kind, "button primary"),
-      saving("Download the report", "html"), saving("Download as JSON", "json"),
-      trained && action("Export the model", () => download(`${modelPath(job.model)}/file`))));
+      saving("Download the report", "html"),
+      saving("Download as JSON", "json"),
+      trained && action("Export the model", () => download(`${modelPath(job.model)}/file`)),
+    ),
+  );
 }
 
 function figures({ metrics, baseline }, names) {
-  const rows = Object.entries(names).map(([name, title]) => el("tr", {},
-    el("th", { scope: "row" }, title), el("td", { class: "muted wide-only" }, MEANINGS[name]),
-    cell(metrics, name), cell(baseline, name)));
-  const intervals = Object.entries(metrics.interval).map(([name, ends]) =>
-    `${names[name]} has a 95% interval of ${ends.map(figure).join(" to ")}. `);
-  return panel("Figures",
-    table("Figures", [el("td"), el("td", { class: "wide-only" }), right("Model"), right(`Baseline: ${baseline.name}`)], rows),
-    hint(intervals, metrics.folds.length > 1 && `Figures are ${metrics.summarised.replace(/^mean/, "the mean")}, ± the standard deviation between folds.`));
+  const rows = Object.entries(names).map(([name, title]) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, title),
+      el("td", { class: "muted wide-only" }, MEANINGS[name]),
+      cell(metrics, name),
+      cell(baseline, name),
+    ),
+  );
+  const intervals = Object.entries(metrics.interval).map(
+    ([name, ends]) => `${names[name]} has a 95% interval of ${ends.map(figure).join(" to ")}. `,
+  );
+  return panel(
+    "Figures",
+    table(
+      "Figures",
+      [
+        el("td"),
+        el("td", { class: "wide-only" }),
+        right("Model"),
+        right(`Baseline: ${baseline.name}`),
+      ],
+      rows,
+    ),
+    hint(
+      intervals,
+      metrics.folds.length > 1 &&
+        `Figures are ${metrics.summarised.replace(/^mean/, "the mean")}, ± the standard deviation between folds.`,
+    ),
+  );
 }
 
 function comparison({ comparison: { recipes }, kind, recipe_name: first }, names) {
   const [shown, by] = [["accuracy", "mcc", "auroc"], kind === "pairs" ? "auroc" : "accuracy"];
-  const rows = recipes.map(({ name, metrics, first_against_it: against }) => el("tr", {},
-    el("th", { scope: "row" }, name), shown.map((one) => cell(metrics, one)),
-    el("td", {}, against && RESULTS[against[by].corrected.result])));
-  return panel("Methods on the same folds",
-    table("Methods", ["Method", ...shown.map((name) => right(names[name])), `How ${first} compares`], rows),
-    hint(`Compared by ${names[by]}, with the corrected resampled t-test. The best of several methods scores higher here than it will on new data.`));
+  const rows = recipes.map(({ name, metrics, first_against_it: against }) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, name),
+      shown.map((one) => cell(metrics, one)),
+      el("td", {}, against && RESULTS[against[by].corrected.result]),
+    ),
+  );
+  return panel(
+    "Methods on the same folds",
+    table(
+      "Methods",
+      ["Method", ...shown.map((name) => right(names[name])), `How ${first} compares`],
+      rows,
+    ),
+    hint(
+      `Compared by ${names[by]}, with the corrected resampled t-test. The best of several methods scores higher here than it will on new data.`,
+    ),
+  );
 }
 
 function plots(job, report, captions, signal) {
   // The server draws one at a time, and the first should not wait for the rest.
   let turn = Promise.resolve();
-  return panel("Plots", el("div", { class: "plots" }, Object.keys(report.plots).map((name) => {
-    const path = `jobs/${job.id}/plots/${name}`;
-    const place = el("div", { class: "waiting" }, "Drawing…");
-    turn = turn.then(() => picture(`${path}.png`, `The ${name} plot`, signal)).catch(failure).then((image) => place.replaceWith(image));
-    const saving = ["svg", "png"].map((format) => action(format.toUpperCase(),
-      () => download(`${path}.${format}`, `${name}.${format}`),
-      { class: "link", "aria-label": `Download the ${name} plot as ${format.toUpperCase()}` }));
-    return el("figure", {}, place, el("figcaption", {}, el("span", {}, captions[name]), saving));
-  })));
+  return panel(
+    "Plots",
+    el(
+      "div",
+      { class: "plots" },
+      Object.keys(report.plots).map((name) => {
+        const path = `jobs/${job.id}/plots/${name}`;
+        const place = el("div", { class: "waiting" }, "Drawing…");
+        turn = turn
+          .then(() => picture(`${path}.png`, `The ${name} plot`, signal))
+          .catch(failure)
+          .then((image) => place.replaceWith(image));
+        const saving = ["svg", "png"].map((format) =>
+          action(format.toUpperCase(), () => download(`${path}.${format}`, `${name}.${format}`), {
+            class: "link",
+            "aria-label": `Download the ${name} plot as ${format.toUpperCase()}`,
+          }),
+        );
+        return el(
+          "figure",
+          {},
+          place,
+          el("figcaption", {}, el("span", {}, captions[name]), saving),
+        );
+      }),
+    ),
+  );
 }
 
 export async function reportView(job, report, signal) {

@@ -14,9 +14,17 @@ const MOST_SKIPPED = 200;
 function remarks({ notes, skipped }) {
   if (!notes?.length && !skipped?.length) return null;
   const shown = skipped?.length > MOST_SKIPPED ? `. The first ${MOST_SKIPPED}:` : "";
-  return panel("About your input", bullets(notes), skipped?.length > 0 &&
-    el("details", {}, el("summary", {}, `Skipped ${counted(skipped.length, "record")}${shown}`),
-      bullets(skipped.slice(0, MOST_SKIPPED))));
+  return panel(
+    "About your input",
+    bullets(notes),
+    skipped?.length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, `Skipped ${counted(skipped.length, "record")}${shown}`),
+        bullets(skipped.slice(0, MOST_SKIPPED)),
+      ),
+  );
 }
 
 export async function resultView(job, signal) {

@@ -19,15 +19,23 @@ export function resultTable({ job, first, signal, title, columns, formats, show,
   let state = { offset: 0, sort: "" };
   let asked = 0;
   const [range, trouble] = [el("span", { role: "status" }), el("div")];
-  const classes = (column) => [column.number && "number", column.wideOnly && "wide-only"].filter(Boolean).join(" ");
+  const classes = (column) =>
+    [column.number && "number", column.wideOnly && "wide-only"].filter(Boolean).join(" ");
 
   const headings = columns.map((column) => {
     const onclick = () => {
-      const [usual, reverse] = column.number ? [`-${column.sort}`, column.sort] : [column.sort, `-${column.sort}`];
+      const [usual, reverse] = column.number
+        ? [`-${column.sort}`, column.sort]
+        : [column.sort, `-${column.sort}`];
       go({ offset: 0, sort: state.sort === usual ? reverse : usual });
     };
-    return el("th", { class: classes(column) },
-      column.sort ? el("button", { type: "button", class: "sort", onclick }, column.title) : column.title);
+    return el(
+      "th",
+      { class: classes(column) },
+      column.sort
+        ? el("button", { type: "button", class: "sort", onclick }, column.title)
+        : column.title,
+    );
   });
   const grid = table(title, headings, []);
   const body = grid.querySelector("tbody");
@@ -38,8 +46,15 @@ export function resultTable({ job, first, signal, title, columns, formats, show,
   }
 
   function row(item) {
-    const cells = columns.map((column, at) => el("td", { class: classes(column) },
-      show && !at ? el("button", { type: "button", class: "link" }, column.cell(item)) : column.cell(item)));
+    const cells = columns.map((column, at) =>
+      el(
+        "td",
+        { class: classes(column) },
+        show && !at
+          ? el("button", { type: "button", class: "link" }, column.cell(item))
+          : column.cell(item),
+      ),
+    );
     const onclick = () => {
       choose(tr, item);
       detail.scrollIntoView({ block: "nearest" });
@@ -50,7 +65,10 @@ export function resultTable({ job, first, signal, title, columns, formats, show,
 
   const turn = (label, step) => {
     const button = el("button", { type: "button" }, label);
-    button.addEventListener("click", () => button.ariaDisabled !== "true" && go({ ...state, offset: state.offset + step }));
+    button.addEventListener(
+      "click",
+      () => button.ariaDisabled !== "true" && go({ ...state, offset: state.offset + step }),
+    );
     return button;
   };
   const [previous, next] = [turn("Previous", -ROWS), turn("Next", ROWS)];
@@ -61,7 +79,8 @@ export function resultTable({ job, first, signal, title, columns, formats, show,
     previous.ariaDisabled = String(state.offset === 0);
     next.ariaDisabled = String(state.offset + ROWS >= total);
     columns.forEach(({ sort }, at) => {
-      headings[at].ariaSort = state.sort === sort ? "ascending" : state.sort === `-${sort}` ? "descending" : null;
+      headings[at].ariaSort =
+        state.sort === sort ? "ascending" : state.sort === `-${sort}` ? "descending" : null;
     });
     if (show && items.length) choose(body.firstChild, items[0]);
   }
@@ -80,13 +99,26 @@ export function resultTable({ job, first, signal, title, columns, formats, show,
 
   draw(first);
   const downloads = Object.entries({ ...FORMATS, ...formats }).map(([format, label]) =>
-    action(label, () => download(`jobs/${job.id}/result?format=${format}`), { "aria-label": `Download ${label}` }));
-  return el("section", { class: "panel" },
-    el("div", { class: "spread" }, el("h2", {}, title),
-      el("div", { class: "actions" }, el("span", { class: "muted" }, "Download"), downloads)),
+    action(label, () => download(`jobs/${job.id}/result?format=${format}`), {
+      "aria-label": `Download ${label}`,
+    }),
+  );
+  return el(
+    "section",
+    { class: "panel" },
+    el(
+      "div",
+      { class: "spread" },
+      el("h2", {}, title),
+      el("div", { class: "actions" }, el("span", { class: "muted" }, "Download"), downloads),
+    ),
     first.total ? grid : hint("There are no rows."),
     trouble,
-    el("div", { class: "actions pager" },
+    el(
+      "div",
+      { class: "actions pager" },
       show && first.total > 1 && hint("Choose a row to see it in detail."),
-      first.total > ROWS && [range, previous, next]));
+      first.total > ROWS && [range, previous, next],
+    ),
+  );
 }
