@@ -13,11 +13,13 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks import expression_guards, expression_peers, expression_speed
-from models.build import samples
+from models.build import data_path, samples
 from rotome.evaluation.library import carry_out
 from rotome.evaluation.options import EvaluateOptions
 from rotome.evaluation.plan import Plan
+from rotome.expression.inputs import read_labelled
 from rotome.expression.recipe import PRESETS
+from rotome.formats.upload import Upload
 
 SETS = ("colon", "cns", "leukemia", "breast", "lung", "mll", "srbct")
 OTHER_SETS = ("lung5", "cervical_mirna")
@@ -49,7 +51,8 @@ def accuracy() -> Iterator[list[object]]:
 
 
 def guards() -> Iterator[list[object]]:
-    sets = {name: samples(f"expression/{name}") for name in SETS + OTHER_SETS}
+    paths = {name: data_path(f"expression/{name}.csv.gz") for name in SETS + OTHER_SETS}
+    sets = {name: read_labelled(Upload.of(path)) for name, path in paths.items()}
     counts = {name: expression_guards.measure(name, sets, PRESETS["default"]) for name in sets}
     counts["All"] = sum(counts.values(), Counter[str]())
     shares = {"refused": "genuine files", "unlabelled": "genuine samples"}

@@ -8,7 +8,7 @@ from rotome.arrays import BoolArray, FloatArray, IntArray
 from rotome.expression.selectors.selection import Selection, best_genes
 from rotome.progress import Progress, silent, span
 from rotome.trees.compiled import bare_kernel, inner_kernel, kernel
-from rotome.trees.lanes import LANES, load, splat, store, total, where
+from rotome.trees.lanes import LANES, aligned, load, splat, store, total, where
 from rotome.trees.threads import thread_map
 
 _TILE = 30 * LANES
@@ -30,7 +30,8 @@ def relieff(
     """
     n_samples, n_genes = values.shape
     n_tiles, n_rows = -(-n_genes // _TILE), n_samples + -n_samples % 4
-    tiles = _aligned_zeros(n_tiles * n_rows * _TILE).reshape(n_tiles, n_rows, _TILE)
+    tiles = aligned(n_tiles * n_rows * _TILE).reshape(n_tiles, n_rows, _TILE)
+    tiles[-1] = tiles[:, n_samples:] = 0
     varies = np.empty(n_genes, np.bool_)
     _fill_tiles(values, tiles, varies)
 
@@ -52,12 +53,6 @@ def relieff(
     thread_map(weigh, range(0, n_tiles, 8), threads, span(progress, 0.9, 1))
     flat = scores.ravel()[:n_genes].astype(np.float64) / n_samples
     return Selection(best_genes(flat, varies, count), flat)
-
-
-def _aligned_zeros(size: int) -> FloatArray:
-    """Starting on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + LANES, np.float32)
-    return spare[-spare.ctypes.data // 4 % LANES :][:size]
 
 
 def _neighbours(distances: FloatArray, labels: IntArray, most: int) -> tuple[IntArray, FloatArray]:
