@@ -79,7 +79,7 @@ def show(rows: Iterable[list[object]]) -> None:
 
 def main(
     tables: Annotated[list[Table] | None, typer.Argument(help="By default, all.")] = None,
-    limit: Annotated[int, typer.Option(help="CPU seconds before a peer is stopped.")] = 15,
+    limit: Annotated[int, typer.Option(help="CPU seconds before a peer is stopped.")] = 6,
 ) -> None:
     rows = {
         Table.accuracy: accuracy(),

@@ -8,7 +8,7 @@ import numpy as np
 from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
 from rotome.errors import InputError, listing
 from rotome.expression.features import GeneFeatures, gene_means
-from rotome.expression.guards import Guard, Sign
+from rotome.expression.guards import LEAST_PATTERN_GENES, Guard, Sign
 from rotome.expression.inputs.genes import date_notes, match_genes
 from rotome.expression.normalisation import are_counts
 from rotome.expression.samples import Samples
@@ -37,7 +37,7 @@ class Admitted:
 @dataclass(frozen=True)
 class Admission:
     guards: list[Guard]
-    """The first whose genes a file mostly holds is used."""
+    """Over the most strongly expressed genes, and over those that the model reads."""
     farthest: float
     """The greatest median |z| over the selected genes that a labelled sample may have."""
 
@@ -76,7 +76,12 @@ class Admission:
                 f"{samples.source}: no sample has values for {LEAST_COVERAGE:.0%} of the"
                 f" {len(features.reference):,} genes that the model reads."
             )
-        doubts, remarks = self._doubts(samples, columns, inputs, covered, guarded)
+        doubts: dict[int, str] = {}
+        unusual = np.zeros(len(covered), np.bool_)
+        for guard in self._usable(columns):
+            found, unlike = self._doubts(guard, samples, columns, inputs, covered, guarded)
+            doubts, unusual[unlike] = found | doubts, True
+        unusual[list(doubts)] = False
 
         notes: list[list[str]] = [[] for _ in samples.ids]
         for row in np.flatnonzero(~covered):
@@ -93,23 +98,27 @@ class Admission:
             )
         for row, doubt in doubts.items():
             notes[row].append(f"{'No label' if guarded else 'Doubtful'}: its {doubt}.")
-        for row, remark in remarks.items():
-            notes[row].append(remark)
+        for row in np.flatnonzero(unusual):
+            notes[row].append("Less like the training samples than most: the label may not apply.")
         if guarded:
             covered[list(doubts)] = False
         return Admitted(values, inputs, columns[features.reference], covered, notes)
 
+    def _usable(self, columns: IntArray) -> list[Guard]:
+        """Those whose genes the file holds; a panel of very few only when there is no other."""
+        held = [g for g in self.guards if (columns[g.genes] >= 0).mean() >= LEAST_FILE_COVERAGE]
+        return [g for g in held if len(g.genes) >= LEAST_PATTERN_GENES] or self.guards[-1:]
+
     def _doubts(
         self,
+        guard: Guard,
         samples: Samples,
         columns: IntArray,
         inputs: FloatArray,
         covered: BoolArray,
         guarded: bool,
-    ) -> tuple[dict[int, str], dict[int, str]]:
-        """By row: why a sample must not be labelled, and remarks on those that may."""
-        usable = (g for g in self.guards if (columns[g.genes] >= 0).mean() >= LEAST_FILE_COVERAGE)
-        guard = next(usable, self.guards[-1])
+    ) -> tuple[dict[int, str], IntArray]:
+        """Why each doubted row must not be labelled, and the rows whose pattern is unusual."""
         rows = np.flatnonzero(covered)
         values = _values(samples, columns[guard.genes])[rows]
         departures = guard.departures(values)
@@ -130,7 +139,7 @@ class Admission:
                     f" {cause}. Send values from the platform and on the scale that the model's"
                     " card gives, or train a model on data like yours."
                 )
-            return {int(row): f"file's {cause}" for row in rows}, {}
+            return {int(row): f"file's {cause}" for row in rows}, rows[:0]
 
         odd = np.abs(departures) > guard.tolerances(1)
         doubts = {int(row): too_far for row in rows[far]}
@@ -138,9 +147,7 @@ class Admission:
             sign = int(odd[place].argmax())
             cause = guard.mismatch(sign, values[[place]], departures[[place], sign])
             doubts[int(rows[place])] = cause
-        unusual = departures[:, Sign.PATTERN] > guard.limits[2, Sign.PATTERN]
-        remark = "This sample is less like the training samples than most; the label may not apply."
-        return doubts, {int(row): remark for row in rows[unusual] if row not in doubts}
+        return doubts, rows[departures[:, Sign.PATTERN] > guard.limits[2, Sign.PATTERN]]
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"farthest": np.array([self.farthest])}

@@ -18,7 +18,7 @@ from rotome.expression.normalisation import rank_scores
 from rotome.model_file import checked
 
 _MOST_AXES = 6
-_LEAST_PATTERN_GENES = 100
+LEAST_PATTERN_GENES = 100
 _OFF = 1e9
 _LEAST_TOLERANCES = np.array([[2.0, 0.15, 1.3, 0.0], [1.2, 0.12, 0.5, 0.15]])
 """For each sign, in one sample and in a large file. Few training samples cannot narrow them."""
@@ -194,7 +194,7 @@ def _limits(signs: FloatArray, usual: FloatArray, counts: bool) -> FloatArray:
     explained = 1 - centres[Sign.PATTERN]
     oddest = explained - nearly_all[Sign.PATTERN]
     one[Sign.PATTERN] = explained - oddest / 2
-    if n_genes < _LEAST_PATTERN_GENES or oddest < 4 * _MOST_AXES / n_genes:
+    if n_genes < LEAST_PATTERN_GENES or oddest < 4 * _MOST_AXES / n_genes:
         one[Sign.PATTERN] = many[Sign.PATTERN] = _OFF
     if counts:
         one[Sign.SIZE] = many[Sign.SIZE] = _OFF
