@@ -202,6 +202,15 @@ def start_up(site: Site) -> str:
     )
 
 
+def help_time() -> str:
+    commands = ([sys.executable, "-c", "import typer"], [sys.executable, "-m", "app", "--help"])
+    runs = [partial(subprocess.run, c, check=True, capture_output=True) for c in commands]
+    bare, own = np.median(
+        [[measured(run, psutil.Process())[0] for run in runs] for _ in range(9)], 0
+    )
+    return f"rotome --help: {own:.3f} s, {own / bare:.1f}x the {bare:.3f} s of importing Typer."
+
+
 def main(sizes: list[str]) -> None:
     print(
         "| Job | Input | Library, s | HTTP, s | Download, s | Command, s | Peak MB of the three |"
@@ -233,7 +242,7 @@ def main(sizes: list[str]) -> None:
                         f" | {library_mb:.0f}, {http_mb:.0f}, {command_mb:.0f} |",
                         flush=True,
                     )
-        print(f"\n{start_up(server)}")
+        print(f"\n{start_up(server)}\n{help_time()}")
 
 
 if __name__ == "__main__":

@@ -83,7 +83,9 @@ def deliver(result: "Rows | Report", outputs: Sequence[Path], format: str | None
     for message in (*skipped[:_SKIPPED_SHOWN], *summary.get("notes", [])):
         tell(f"rotome: {message}", always=True)
     if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
-        tell(f"rotome: {more:,} more were skipped. `{again} --format json` lists them.", always=True)
+        tell(
+            f"rotome: {more:,} more were skipped. `{again} --format json` lists them.", always=True
+        )
     if "verdict" in summary:
         tell(summary["verdict"])
 

@@ -4,7 +4,7 @@ from rotome import Client
 from tests.sites import Site
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory, weights_dir):
     with Site(tmp_path_factory.mktemp("client"), weights_dir=weights_dir) as site:
         yield site

@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import subprocess
 import sys
 from itertools import islice
@@ -25,6 +24,7 @@ from rotome.errors import (
     UnavailableError,
 )
 from rotome.expression.inputs import read_samples
+from rotome.formats.pssm import write_pssm
 from rotome.formats.upload import Upload
 from tests import sites
 from tests.app import made_up
@@ -124,6 +124,15 @@ def test_a_failed_download_leaves_the_old_file(client, tmp_path):
     assert np.array(rows[0]["profile"]).shape == (60, 20)
     rows.plot("P0", tmp_path / "P0.svg")
     assert "<svg" in (tmp_path / "P0.svg").read_text()
+
+
+def test_matrices_come_from_a_folder_or_a_list(client, tmp_path):
+    scores = np.random.default_rng(0).integers(-4, 9, (4, 60, 20))
+    for (name, sequence), matrix in zip(PROTEINS.items(), scores, strict=True):
+        (tmp_path / f"{name}.pssm").write_text(write_pssm(sequence, matrix))
+    (tmp_path / ".DS_Store").write_bytes(b"\0")
+    for pssms in (tmp_path, sorted(tmp_path.glob("*.pssm"))):
+        assert [row["profile"] for row in client.features(pssms=pssms)] == scores.tolist()
 
 
 def test_pages_are_fetched_only_as_they_are_read(server):
@@ -287,5 +296,5 @@ def test_a_timeout_leaves_the_job_and_an_interruption_cancels_it(client, server)
 
 def test_the_client_loads_no_heavy_library():
     code = "import sys; from rotome import Client; Client(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=os.environ)
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert not {"numpy", "polars", "pandas", "sqlalchemy", "fastapi"} & set(loaded.split())
