@@ -8,16 +8,18 @@ from typing import Self
 import numpy as np
 
 from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
-from rotome.errors import InputError
 from rotome.model_file import checked, nested, section
 from rotome.progress import Progress, silent, span
 from rotome.proteins.descriptors import project_matrices, projection_axes
 from rotome.proteins.joining import Join
-from rotome.proteins.partner_projection import PartnerProjection
+from rotome.proteins.partner_projection import Network, PartnerProjection
 from rotome.proteins.recipe import PairRecipe
 from rotome.proteins.space import ProteinSpace
 
 _SIMILARITY_DIMENSIONS = (16, 128)
+_KERNEL_DIMENSIONS = 128
+_SHOWN_COORDINATES = 16
+"""The trees see these one by one, and the rest only through the affinity."""
 _BATCH = 512
 
 
@@ -25,9 +27,9 @@ _BATCH = 512
 class PairFeatures:
     """Everything that a pair model learns before its trees.
 
-    A protein's vector is: its learned coordinates; its descriptor, or its principal components
-    and log length; the unit vectors that similarities are taken between; and last, 1 if it is
-    unlike the training proteins.
+    A protein's vector has three parts. Columns: its propensity and learned coordinates, then its
+    descriptor, or its principal components and log length. Runs, for dot products: the coordinates
+    again, and unit vectors. Last, 1 if it is unlike the training proteins.
     """
 
     recipe: PairRecipe
@@ -54,18 +56,19 @@ class PairFeatures:
         if recipe.descriptor == "2dpca":
             axes = projection_axes(_matrices(recipe, summaries), recipe.axes)
         values = _values(recipe, axes, summaries)
-        space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.6))
+        space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.25))
 
         batches = []
         for start in range(0, len(values), _BATCH):
             batches.append(space.points(values[start : start + _BATCH]))
-            progress(0.6 + 0.3 * start / len(values))
+            progress(0.25 + 0.15 * start / len(values))
         points = np.concatenate(batches)
         projection, learned = None, points[:, :0]
         if recipe.projection:
-            positive = np.asarray(labels) == 1
+            network = Network(len(used), first, second, np.asarray(labels))
+            directions, step = space.directions(points, _KERNEL_DIMENSIONS), span(progress, 0.4, 1)
             projection, learned = PartnerProjection.fit(
-                points, first[positive], second[positive], recipe.projection
+                points, directions, network, recipe.projection, recipe.seed, step
             )
         features = cls(recipe, axes, space, projection)
         vectors = features._vectors(values, points, learned, np.zeros(len(values), bool))
@@ -81,8 +84,10 @@ class PairFeatures:
         for start in range(0, len(summaries), _BATCH):
             values = _values(self.recipe, self.axes, summaries[start : start + _BATCH])
             points = self.space.points(values)
-            learned = self.projection.coordinates(points) if self.projection else points[:, :0]
-            unusual = self.space.unusual(points)
+            learned = points[:, :0]
+            if self.projection:
+                learned = self.projection(points, self.space.directions(points, _KERNEL_DIMENSIONS))
+            unusual = self.space.unusual(values, points)
             vectors[start : start + _BATCH] = self._vectors(values, points, learned, unusual)
         return vectors
 
@@ -95,26 +100,29 @@ class PairFeatures:
         """Called with vectors and two arrays of row numbers, gives the pairs' features."""
         recipe, dimensions = self.recipe, self.space.basis.n_outputs
         signs = self.projection.signs if self.projection else np.empty(0, np.float32)
-        dots = [(0, signs)] if self.projection else []
+        n_columns = 1 + len(signs[:_SHOWN_COORDINATES]) if self.projection else 0
+        runs = [signs[:_SHOWN_COORDINATES]] if self.projection else []
+        runs += [signs] * (len(signs) > _SHOWN_COORDINATES)
         if recipe.components is None:
-            width = n_columns = len(signs) + _blocks(recipe)[0] - 1
+            n_columns += _blocks(recipe)[0] - 1
         else:
-            width = n_columns = len(signs) + min(recipe.components, dimensions) + 1
-            for size in _SIMILARITY_DIMENSIONS:
-                dots.append((width, np.ones(min(size, dimensions), np.float32)))
-                width += min(size, dimensions)
-        return Join.of(width + 1, n_columns, dots, recipe.symmetric, recipe.products)
+            n_columns += min(recipe.components, dimensions) + 1
+            runs += [np.ones(min(size, dimensions), np.float32) for size in _SIMILARITY_DIMENSIONS]
+        return Join.of(n_columns, runs, recipe.symmetric, recipe.products)
 
     def _vectors(
         self, values: FloatArray, points: FloatArray, learned: FloatArray, unusual: BoolArray
     ) -> FloatArray:
         length = _blocks(self.recipe)[0] - 1
+        columns = [learned[:, : 1 + _SHOWN_COORDINATES]]
+        runs = [learned[:, 1 : 1 + _SHOWN_COORDINATES]]
+        runs += [learned[:, 1:]] * (learned.shape[1] > 1 + _SHOWN_COORDINATES)
         if self.recipe.components is None:
-            parts = [values[:, :length]]
+            columns += [values[:, :length]]
         else:
-            parts = [points[:, : self.recipe.components], values[:, length, None]]
-            parts += [self.space.directions(points, size) for size in _SIMILARITY_DIMENSIONS]
-        return np.hstack([learned, *parts, unusual[:, None]], dtype=np.float32)
+            columns += [points[:, : self.recipe.components], values[:, length, None]]
+            runs += [self.space.directions(points, size) for size in _SIMILARITY_DIMENSIONS]
+        return np.hstack([*columns, *runs, unusual[:, None]], dtype=np.float32)
 
     def to_arrays(self) -> Arrays:
         arrays = nested("space", self.space.to_arrays())
@@ -131,10 +139,13 @@ class PairFeatures:
         if recipe.descriptor == "2dpca":
             axes = checked(arrays, "axes", np.float64, recipe.matrix_shape[1], recipe.axes)
         if recipe.projection:
-            dimensions = space.basis.n_outputs
-            projection = PartnerProjection.from_arrays(section("projection", arrays), dimensions)
-            if len(projection.signs) != min(recipe.projection, dimensions):
-                raise InputError("The model file is damaged: its projection has the wrong rank.")
+            size = space.basis.n_outputs
+            projection = PartnerProjection.from_arrays(
+                section("projection", arrays),
+                size,
+                min(size, _KERNEL_DIMENSIONS),
+                recipe.projection,
+            )
         return cls(recipe, axes, space, projection)
 
 

@@ -26,19 +26,12 @@ class Join:
     products: bool
 
     @classmethod
-    def of(
-        cls,
-        width: int,
-        n_columns: int,
-        dots: list[tuple[int, FloatArray]],
-        symmetric: bool,
-        products: bool,
-    ) -> Self:
-        runs = np.array([(start, start + len(run)) for start, run in dots], np.intp).reshape(-1, 2)
-        signs = np.zeros(width, np.float32)
-        for start, run in dots:
-            signs[start : start + len(run)] = run
-        return cls(width, n_columns, runs, signs, symmetric, products)
+    def of(cls, n_columns: int, runs: list[FloatArray], symmetric: bool, products: bool) -> Self:
+        """For vectors of the columns, then runs with these signs, then one value that is unused."""
+        signs = np.concatenate([np.zeros(n_columns), *runs, [0]], dtype=np.float32)
+        bounds = np.cumsum([n_columns, *map(len, runs)], dtype=np.intp)
+        spans = np.column_stack([bounds[:-1], bounds[1:]])
+        return cls(len(signs), n_columns, spans, signs, symmetric, products)
 
     @property
     def n_features(self) -> int:

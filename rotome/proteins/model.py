@@ -35,7 +35,7 @@ class PairModel:
     features: PairFeatures
     ensemble: Ensemble
     seen: NDArray[np.uint64]
-    """Digests of the training proteins' sequences."""
+    """Digests of the training proteins' sequences, ascending."""
     saw_self_pairs: bool
     calibration: PairCalibration | None = None
     card: dict[str, Any] = field(default_factory=dict)
@@ -117,12 +117,15 @@ class PairModel:
         """The rows of `predict`, for pairs that are already scored."""
         calibration = self.required_calibration()
         rates = calibration.false_positive_rate(scores)
-        return pairs.table.select("a", "b").with_columns(
-            probability=calibration.probability(scores),
-            interacts=rates <= max_false_positive_rate,
-            false_positive_rate=rates,
-            notes=self._notes(pairs, vectors),
-        )
+        columns = {
+            "a": pairs.table["a"],
+            "b": pairs.table["b"],
+            "probability": calibration.probability(scores),
+            "interacts": rates <= max_false_positive_rate,
+            "false_positive_rate": rates,
+            "notes": self._notes(pairs, vectors),
+        }
+        return pl.DataFrame(columns)
 
     def required_calibration(self) -> PairCalibration:
         if self.calibration is None:
@@ -135,7 +138,7 @@ class PairModel:
     def _notes(self, pairs: Pairs, vectors: FloatArray) -> pl.Series:
         proteins = pairs.proteins
         digests = _digests(proteins.sequences)
-        seen = np.isin(digests, self.seen)
+        seen = np.searchsorted(self.seen, digests) < np.searchsorted(self.seen, digests, "right")
         standing = np.where(seen, 1, 2 * self.features.unusual(vectors)).tolist()
         # Proteins share a few kinds of notes, so each kind of pair is written only once.
         kinds: dict[tuple[int, tuple[str, ...]], int] = {}
@@ -147,22 +150,17 @@ class PairModel:
             np.int64,
         )
 
-        def lists(side: str) -> pl.Series:
-            notes = [
-                [f"Protein {side}: {note}" for note in own]
-                + ([f"Protein {side} {_SEEN if state == 1 else _UNUSUAL}"] if state else [])
-                for state, own in kinds
-            ]
-            return pl.Series(side, notes, pl.List(pl.String))
-
+        of_a, of_b = ([_protein_notes(side, *kind) for kind in kinds] for side in "ab")
         first, second = pairs.table["first"].to_numpy(), pairs.table["second"].to_numpy()
         untried = (digests[first] == digests[second]) & (not self.saw_self_pairs)
         codes = (kind_of[first] * len(kinds) + kind_of[second]) * 2 + untried
         codes, rows = np.unique(codes, return_inverse=True)
-        of_a, of_b = np.divmod(codes // 2, max(len(kinds), 1))
-        own_pair = pl.Series("pair", [[], [_SELF]], pl.List(pl.String)).gather(codes % 2)
-        parts = pl.DataFrame([lists("a").gather(of_a), lists("b").gather(of_b), own_pair])
-        return parts.select(pl.concat_list(pl.all())).to_series().gather(rows)
+        lists = [
+            of_a[code // 2 // len(kinds)] + of_b[code // 2 % len(kinds)] + [_SELF] * (code % 2)
+            for code in codes.tolist()
+        ]
+        notes = pl.Series(lists, dtype=pl.List(pl.String))
+        return notes if len(rows) == 1 else notes.gather(rows)
 
     def to_file(self, card: dict[str, Any] | None = None) -> ModelFile:
         arrays = {
@@ -194,11 +192,16 @@ class PairModel:
         return cls(
             features,
             ensemble,
-            checked(file.arrays, "seen", np.uint64, None),
+            np.sort(checked(file.arrays, "seen", np.uint64, None)),
             bool(checked(file.arrays, "saw_self_pairs", np.uint8, 1)[0]),
             PairCalibration.from_arrays(calibration) if calibration else None,
             file.card,
         )
+
+
+def _protein_notes(side: str, standing: int, own: tuple[str, ...]) -> list[str]:
+    notes = [f"Protein {side}: {note}" for note in own]
+    return notes + [f"Protein {side} {_SEEN if standing == 1 else _UNUSUAL}"] * bool(standing)
 
 
 def _digests(sequences: Sequence[str]) -> NDArray[np.uint64]:

@@ -18,11 +18,12 @@ from rotome.trees.recipe import ClassifierRecipe
 _BOOSTED = ClassifierRecipe(
     method="rotboost",
     boosting="gradient",
-    n_estimators=4,
+    n_estimators=5,
+    group_size=2,
     n_rounds=60,
     learning_rate=0.1,
     max_depth=4,
-    max_features=0.4,
+    max_features=0.3,
     min_samples_leaf=20,
     max_bins=64,
 )
@@ -42,14 +43,14 @@ class PairRecipe(BaseModel):
         True, description="Use the language model's embedding too. Off by default for a PSSM."
     )
     components: int | None = Field(
-        8,
+        16,
         ge=0,
         le=256,
         description="Principal components of a protein that the trees see, beside its length and"
         " its similarity to its partner. With null they see the descriptor itself.",
     )
     projection: int = Field(
-        16, ge=0, le=128, description="Coordinates learned from who interacts with whom."
+        128, ge=0, le=256, description="Coordinates learned from who interacts with whom."
     )
     symmetric: bool = Field(
         True, description="Join two proteins as a+b and |a-b|. If false, as a and b, in order."
@@ -126,6 +127,14 @@ PRESETS = {
         components=64,
         projection=0,
         symmetric=False,
-        classifier=_BOOSTED.model_copy(update={"n_rounds": 200, "max_depth": 7}),
+        classifier=_BOOSTED.model_copy(
+            update={
+                "n_estimators": 4,
+                "group_size": 3,
+                "n_rounds": 200,
+                "max_depth": 7,
+                "max_features": 0.4,
+            }
+        ),
     ),
 }

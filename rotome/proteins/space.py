@@ -11,11 +11,13 @@ from rotome.model_file import checked, nested, section
 from rotome.progress import Progress, silent
 from rotome.proteins.linear_map import LinearMap
 
-DIMENSIONS = 384
+DIMENSIONS = 192
 _SAMPLE = 8192
 """Proteins that the components are computed from, and that new ones are compared with."""
 _LIKENESS_DIMENSIONS = 64
 _UNUSUAL_SHARE = 0.01
+_GREATEST_DISTANCE = 1.5
+"""Standard deviations from the centre, averaged over the values. A typical protein has 0.8."""
 _POWER_ITERATIONS = 3
 
 
@@ -57,7 +59,8 @@ class ProteinSpace:
             for start in range(0, len(coarse), 512)
         ]
         least = float(np.quantile(np.concatenate(nearest), _UNUSUAL_SHARE))
-        return cls(centre, spread, basis, softening, LinearMap.of(coarse.T, np.int8), least)
+        known = LinearMap.of(coarse.T, np.int8)
+        return cls(centre, spread, basis, softening, known, least)
 
     def points(self, values: FloatArray) -> FloatArray:
         """Unit vectors, shape (n_proteins, n_dimensions)."""
@@ -67,10 +70,12 @@ class ProteinSpace:
         """Unit vectors whose dot product is two proteins' similarity over the first dimensions."""
         return unit_rows((points * self.softening)[:, :n_dimensions])
 
-    def unusual(self, points: FloatArray) -> BoolArray:
-        """Further from every training protein than 99% of those are from their nearest."""
+    def unusual(self, values: FloatArray, points: FloatArray) -> BoolArray:
+        """Lonelier than 99% of the training proteins, or far outside their range."""
         likeness = self.known(self.directions(points, _LIKENESS_DIMENSIONS)).max(axis=1)
-        return likeness < self.least_likeness
+        # The distance counts what the components leave out, which a cosine cannot see.
+        distances = np.abs((values - self.centre) / self.spread).mean(axis=1)
+        return (likeness < self.least_likeness) | (distances > _GREATEST_DISTANCE)
 
     def to_arrays(self) -> Arrays:
         return {

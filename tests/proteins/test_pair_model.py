@@ -70,11 +70,11 @@ def test_proteins_outside_the_training_pairs_teach_nothing(world, fitted):
 def test_the_join_agrees_with_numpy(symmetric, products):
     vectors = np.random.default_rng(0).normal(size=(9, 50)).astype(np.float32)
     signs = np.array([1, -1, 1], np.float32)
-    join = Join.of(50, 5, [(0, signs), (5, np.ones(44))], symmetric, products)
+    join = Join.of(5, [signs, np.ones(41)], symmetric, products)
     a, b = vectors[:8], vectors[1:]
     parts = [a + b, abs(a - b), a * b] if symmetric else [a, b, a * b, abs(a - b)]
     columns = [part[:, :5] for part in parts[: None if products else 2]]
-    expected = np.column_stack([*columns, (a * b)[:, :3] @ signs, (a * b)[:, 5:49].sum(axis=1)])
+    expected = np.column_stack([*columns, (a * b)[:, 5:8] @ signs, (a * b)[:, 8:49].sum(axis=1)])
     assert np.allclose(join(vectors, np.arange(8), np.arange(1, 9)), expected, atol=1e-5)
     with pytest.raises(IndexError):
         join(vectors, [0], [9])
