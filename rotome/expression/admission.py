@@ -147,7 +147,7 @@ class Admission:
             sign = int(odd[place].argmax())
             cause = guard.mismatch(sign, values[[place]], departures[[place], sign])
             doubts[int(rows[place])] = cause
-        return doubts, rows[departures[:, Sign.PATTERN] > guard.limits[2, Sign.PATTERN]]
+        return doubts, rows[departures[:, Sign.PATTERN] > guard.tolerances(2)[Sign.PATTERN]]
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"farthest": np.array([self.farthest])}
