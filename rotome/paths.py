@@ -14,6 +14,6 @@ def data_dir() -> Path:
 
 
 def packaged(folder: str) -> Path:
-    """`models`, `migrations` or `examples`: inside the package in a wheel, beside it in a checkout."""
+    """`models`, `migrations` or `examples`: in a wheel inside the package, else beside it."""
     inside = _PACKAGE / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder

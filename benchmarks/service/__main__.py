@@ -1,4 +1,4 @@
-"""Prints the service's latency, throughput and scaling: `python -m benchmarks.service [NAME...]`."""
+"""The service's latency, throughput and scaling: `python -m benchmarks.service [NAME...]`."""
 
 import http.client
 import json

@@ -72,7 +72,7 @@ def outcome(site: Site, number: int, request: Request) -> Any:
     return result | own
 
 
-def faults(site: Site) -> dict[str, Callable[[], None]]:
+def faults(site: Site) -> dict[str, Callable[[], Any]]:
     database, host = site.database(), site.worker or site.server
 
     def signal_a_busy_worker(*signs: int) -> None:
@@ -83,8 +83,8 @@ def faults(site: Site) -> dict[str, Callable[[], None]]:
                 os.kill(pid, sign)
                 time.sleep(4 * (sign == signal.SIGSTOP))
 
-    def restart(daemon: Daemon, end: Callable[[], Any]) -> Callable[[], None]:
-        return lambda: (end(), daemon.start()) and None
+    def restart(daemon: Daemon, end: Callable[[], Any]) -> Callable[[], Any]:
+        return lambda: (end(), daemon.start())
 
     every = {
         "worker killed": lambda: signal_a_busy_worker(signal.SIGKILL),

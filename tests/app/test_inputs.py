@@ -1,4 +1,4 @@
-"""Inputs as users bring them, through HTTP. The readers' own tests go through each kind in depth."""
+"""Inputs as users bring them, through HTTP. The readers' own tests go deeper."""
 
 import gzip
 import io
