@@ -38,6 +38,6 @@ def _pack(bits: IntArray, tags: IntArray) -> IntArray:
             size = np.int64(bits[row, column] & 0x7FFFFFFF)
             ordered = 0x80000000 + (-size if bits[row, column] >> 31 else size)
             if size > 0x7F800000:
-                ordered = MISSING
+                ordered = np.int64(MISSING)
             keys[row, column] = np.uint64(ordered) << np.uint64(32) | np.uint64(tags[column])
     return keys
