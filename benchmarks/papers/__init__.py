@@ -1,0 +1,1 @@
+"""Rebuilds the result tables and figures of the two papers that Rotome's methods come from."""
