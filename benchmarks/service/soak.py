@@ -25,6 +25,8 @@ from rotome.store import queue, tables
 from tests.app import made_up
 from tests.sites import Daemon, Postgres, Site, eventually
 
+JOBS_A_FAULT = 250
+
 Request = tuple[str, dict[str, Any]]
 
 
@@ -111,15 +113,18 @@ def soak(new_site: Callable[[], Site], count: int) -> bool:
         assert '"failed"' not in site.logs()
     chance, done, struck = random.Random(0), threading.Event(), Counter[str]()
     picks = chance.choices(range(len(requests)), weights, k=count)
+    faulty, due = set(chance.sample(range(count), count // JOBS_A_FAULT)), threading.Semaphore(0)
 
     def torment(site: Site) -> None:
         every, deck = faults(site), []
-        while not done.wait(chance.uniform(2, 8)):
+        while due.acquire() and not done.is_set():
             deck = deck or chance.sample(list(every), len(every))
             every[name := deck.pop()]()
             struck[name] += 1
 
     def agrees(number: int) -> bool:
+        if number in faulty:
+            due.release()
         return outcome(site, number, requests[picks[number]]) == calm[picks[number]]
 
     began = time.monotonic()
@@ -129,6 +134,7 @@ def soak(new_site: Callable[[], Site], count: int) -> bool:
             same = sum(pool.map(agrees, range(count)))
         finally:
             done.set()
+            due.release()
         tormentor.result()
         by_status = select(tables.jobs.c.status, func.count()).group_by(tables.jobs.c.status)
         stored = {row[0]: row[1] for row in site.database().rows(by_status)}

@@ -33,9 +33,9 @@ def caveats(rows: Labelled, protocol: str, first: Fold, trials: Sequence[Trial])
             " The figures overstate how well new samples are predicted."
         )
     for trial in trials:
-        if n := trial.details.get("folds_without_genes"):
+        if empty := trial.details.get("folds_without_genes"):
             notes.append(
-                f"In {n} of {len(trial.folds)} folds, {trial.name} selected no gene and predicted"
+                f"In {empty} of {len(trial.folds)} folds, {trial.name} selected no gene and predicted"
                 " the class shares."
             )
     return notes

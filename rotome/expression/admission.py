@@ -96,8 +96,8 @@ class Admission:
                 f"Missing, and imputed from training: {len(gaps):,} of the model's"
                 f" {named.shape[1]:,} genes ({listing(gaps, 3)})."
             )
-        for row, doubt in doubts.items():
-            notes[row].append(f"{'No label' if guarded else 'Doubtful'}: its {doubt}.")
+        for at, doubt in doubts.items():
+            notes[at].append(f"{'No label' if guarded else 'Doubtful'}: its {doubt}.")
         for row in np.flatnonzero(unusual):
             notes[row].append("Less like the training samples than most: the label may not apply.")
         if guarded:
