@@ -18,9 +18,10 @@ def test_the_example_pair_is_scored_and_its_address_survives_a_reload(page, site
     (pair,) = site.client.get(f"/jobs/{job}/result").json()["items"]
     page.reload()
     using.finished(page)
-    assert using.rows(page)[0][:3] == ["CDK2_HUMAN", "CCNA2_HUMAN", f"{pair['probability']:.3f}"]
+    assert using.rows(page)[0][:3] == ["HBA_HUMAN", "HBB_HUMAN", f"{pair['probability']:.3f}"]
     call = "Predicted to interact" if pair["interacts"] else "Not enough evidence of an interaction"
     expect(page.locator(".call")).to_have_text(call)
+    expect(page.get_by_role("img", name="among those of known pairs")).to_be_visible()
     assert using.fits_a_phone(page)
 
 

@@ -83,8 +83,8 @@ export const pairsForm = jobForm({
   example: async (form) =>
     form.elements._input.value === "two"
       ? {
-          about: "Human CDK2 and cyclin A2, a well-known complex.",
-          values: { _a: await record("CDK2"), _b: await record("CCNA2"), model: "human" },
+          about: "The alpha and beta chains of human hemoglobin.",
+          values: { _a: await record("HBA1"), _b: await record("HBB"), model: "human" },
         }
       : {
           about: "Three known human complexes, then three arbitrary pairs:",

@@ -11,9 +11,14 @@ const PAIRS_TESTED = {
   split: "on its test pairs",
 };
 
-/** By a separate test set where the card has one, and else by its cross-validation. */
+/**
+ * By a separate test set where the card has one, and else by its cross-validation. A test set of
+ * samples is small enough to be lucky, so it counts only where it is the less flattering.
+ */
 function quality({ kind, evaluation, held_out }) {
-  const separate = held_out?.[0]?.seen_in_training === 0 ? held_out[0] : null;
+  const test = held_out?.[0];
+  const lucky = kind === "expression" && test?.metrics?.accuracy > evaluation?.metrics?.accuracy;
+  const separate = test?.seen_in_training === 0 && !lucky ? test : null;
   const { metrics, baseline, data } = separate ?? evaluation ?? {};
   if (typeof metrics?.[kind === "pairs" ? "auroc" : "accuracy"] !== "number")
     return "Not evaluated.";

@@ -6,6 +6,13 @@ import { figure } from "../words.js";
 const [HEIGHT, TOP, BOTTOM, SIDE] = [210, 28, 168, 12];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+/** The share of the interacting pairs left of the marker, taking each bar as evenly filled. */
+export function shareBelow({ edges, interacting }, probability) {
+  const part = (at) =>
+    Math.min(Math.max((probability - edges[at]) / (edges[at + 1] - edges[at]), 0), 1);
+  return sum(interacting.map((number, at) => number * part(at))) / (sum(interacting) || 1);
+}
+
 export function distributionChart({ edges, interacting, non_interacting: others }, probability) {
   const shares = (counts) => counts.map((number) => number / (sum(counts) || 1));
   const series = { others: shares(others), interacting: shares(interacting) };

@@ -2,8 +2,8 @@
 
 import { json, modelPath } from "../api.js";
 import { bar, bullets, el, fill, hint, panel } from "../dom.js";
-import { counted, figure, percent, shortName } from "../words.js";
-import { distributionChart } from "./distribution.js";
+import { counted, figure, percent, shortName, wholePercent } from "../words.js";
+import { distributionChart, shareBelow } from "./distribution.js";
 import { network } from "./network.js";
 import { resultTable } from "./table.js";
 
@@ -18,7 +18,7 @@ const COLUMNS = [
     number: true,
     cell: (pair) => [
       bar(pair.probability, pair.interacts ? "" : "grey"),
-      el("span", { class: pair.interacts ? "called" : null }, figure(pair.probability)),
+      el("span", { class: pair.interacts ? "score called" : "score" }, figure(pair.probability)),
     ],
   },
   {
@@ -69,6 +69,12 @@ function pairDetail(pair, known) {
         figure(pair.probability),
         "is its probability in a set where half the pairs interact. Among arbitrary pairs, far fewer do.",
       ),
+      !pair.interacts &&
+        known &&
+        fact(
+          wholePercent(shareBelow(known, pair.probability)),
+          "of known interacting pairs score even lower.",
+        ),
       bullets(pair.notes),
       [pair.a, pair.b].map(
         (name) => name !== shortName(name) && el("span", { class: "muted clipped whole" }, name),

@@ -122,7 +122,7 @@ function comparison({ comparison: { recipes }, kind, recipe_name: first }, names
       rows,
     ),
     hint(
-      `Compared by ${names[by]}, with the corrected resampled t-test. The best of several methods scores higher here than it will on new data.`,
+      `Compared by ${by === "auroc" ? "AUROC" : by}, with the corrected resampled t-test. The best of several methods scores higher here than it will on new data.`,
     ),
   );
 }
