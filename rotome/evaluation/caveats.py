@@ -35,8 +35,8 @@ def caveats(rows: Labelled, protocol: str, first: Fold, trials: Sequence[Trial])
     for trial in trials:
         if empty := trial.details.get("folds_without_genes"):
             notes.append(
-                f"In {empty} of {len(trial.folds)} folds, {trial.name} selected no gene and predicted"
-                " the class shares."
+                f"In {empty} of {len(trial.folds)} folds, {trial.name} selected no gene and"
+                " predicted the class shares."
             )
     return notes
 
