@@ -9,7 +9,6 @@ python -m benchmarks.pair_accuracy species      across species
 from typing import Any
 
 import numpy as np
-import polars as pl
 import typer
 
 from models.build import FOLDER, pairs
@@ -80,12 +79,12 @@ def precision(proteins: int = 1000, longest: int = 500, threads: int = 1) -> Non
     ends = data.table.select("first", "second").to_numpy()
     short = np.array([len(sequence) <= longest for sequence in data.proteins.sequences])
     kept = np.sort(np.argsort(-np.bincount(ends.ravel()) * short, kind="stable")[:proteins])
-    inside = np.isin(ends, kept).all(axis=1)
+    inside = np.flatnonzero(np.isin(ends, kept).all(axis=1))
     first, second = np.searchsorted(kept, ends[inside]).astype(np.int32).T
     names, sequences = data.proteins.names, data.proteins.sequences
     subset = Pairs(
         Proteins([names[i] for i in kept], [sequences[i] for i in kept]),
-        data.table.filter(pl.Series(inside)).with_columns(first=first, second=second),
+        data.table[inside].with_columns(first=first, second=second),
     )
     plan, rows = Plan(subset, EvaluateOptions(folds=3, repeats=4)), []
     for title, quantised in (("int8", True), ("float32", False)):
@@ -94,7 +93,7 @@ def precision(proteins: int = 1000, longest: int = 500, threads: int = 1) -> Non
         study = Study(plan, [PairRecipe().summarise(encodings)])
         report = study.finish([study.run(task, threads) for task in range(plan.tasks)]).report
         rows.append((title, f"{report['metrics']['auroc']:.4f}"))
-    table((f"{inside.sum():,} pairs", "AUROC"), *rows)
+    table((f"{len(inside):,} pairs", "AUROC"), *rows)
 
 
 def scores_of(model: PairModel, data: Pairs) -> FloatArray:

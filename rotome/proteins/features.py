@@ -51,11 +51,13 @@ class PairFeatures:
         """Learn from the proteins in these pairs alone. Also gives the rows to train on."""
         used, ends = np.unique(np.concatenate([first, second]), return_inverse=True)
         first, second = ends.reshape(2, -1)
-        summaries = np.asarray(summaries, np.float32)[used]
         axes = None
         if recipe.descriptor == "2dpca":
-            axes = projection_axes(_matrices(recipe, summaries), recipe.axes)
-        values = _values(recipe, axes, summaries)
+            axes = projection_axes(_matrices(recipe, summaries)[used], recipe.axes)
+        values = np.empty((len(used), sum(_blocks(recipe))), np.float32)
+        for start in range(0, len(used), _BATCH):
+            rows = used[start : start + _BATCH]
+            values[start : start + _BATCH] = _values(recipe, axes, summaries[rows])
         space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.25))
 
         batches = []
@@ -63,6 +65,7 @@ class PairFeatures:
             batches.append(space.points(values[start : start + _BATCH]))
             progress(0.25 + 0.15 * start / len(values))
         points = np.concatenate(batches)
+        values = values[:, : _blocks(recipe)[0]].copy()  # frees the embeddings
         projection, learned = None, points[:, :0]
         if recipe.projection:
             network = Network(len(used), first, second, np.asarray(labels))
