@@ -1,13 +1,13 @@
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
-from rotome.evaluation.options import EvaluateOptions, StudyOptions, TrainOptions
 
 from app import examples
 from app.access import Owner
 from app.openapi import submission
 from app.studies.schemas import EvaluateRequest, LabelledFields, TrainRequest
 from app.submissions import submit
+from rotome.evaluation.options import EvaluateOptions, StudyOptions, TrainOptions
 from rotome.store import models
 from rotome.store.jobs import Plan
 from worker.kinds import studies

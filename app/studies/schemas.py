@@ -1,7 +1,7 @@
 from pydantic import Field
-from rotome.evaluation.options import EvaluateOptions, TrainOptions
 
 from app.inputs import LabelledSampleFields, ModelName, PairFields
+from rotome.evaluation.options import EvaluateOptions, TrainOptions
 from rotome.expression.samples import Samples
 from rotome.proteins.pairs import Pairs
 from worker.planning import Encodable
