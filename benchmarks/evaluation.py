@@ -85,9 +85,10 @@ def scale() -> None:
 def shuffled() -> None:
     """The default recipe and protocol, with one round of folds."""
     colon, hpylori = samples("expression/colon"), pairs(["ppi/hpylori"])
-    sets = {
+    labels = np.array(colon.labels)
+    sets: dict[str, list[Any]] = {
         "colon": [
-            replace(colon, labels=np.random.default_rng(seed).permutation(colon.labels).tolist())
+            replace(colon, labels=np.random.default_rng(seed).permutation(labels).tolist())
             for seed in range(100)
         ],
         "hpylori": [

@@ -20,7 +20,7 @@ from rotome.expression.samples import Samples
 SETS = ("Colon", "CNS", "Leukemia", "Breast", "Lung", "MLL", "SRBCT")
 BOOTSTRAP = {"protocol": "bootstrap", "resamples": 15}
 EVERY_GENE = {"method": "gsnr", "n_genes": 1 - 1e-15}
-CLASSIFIERS = {
+CLASSIFIERS: dict[str, dict[str, Any]] = {
     "RotBoost, ICA": {},
     "RotBoost, PCA": {"classifier": {"rotation": "pca"}},
     "Single tree": {"classifier": "tree"},
@@ -98,7 +98,7 @@ def studies(notebook: Notebook, selector: str, leaked: bool, **options: Any) -> 
 
 
 def accuracy_row(label: str, values: list[float]) -> list[str]:
-    return [label, *map(percent, [*values, np.mean(values)])]
+    return [label, *map(percent, [*values, float(np.mean(values))])]
 
 
 def selectors(notebook: Notebook) -> None:

@@ -27,7 +27,7 @@ FIGURES = ("accuracy", "sensitivity", "precision", "mcc", "auroc")
 SPECIES_PAIRS = 300
 
 # The paper's Tables 1 to 4, in the order of FIGURES, and its Table 7.
-PAPER = {
+PAPER: dict[str, dict[str, tuple[Any, ...]]] = {
     "Yeast": {
         "paper": (97.43, 94.92, 99.93, 94.97, 97.51),
         "svm": (87.29, 84.42, 89.58, 74.73, 94.59),
@@ -161,7 +161,7 @@ def transfer(recipe: PairRecipe, threads: int) -> dict[str, dict[str, float]]:
     yeast = pairs([SETS["Yeast"]])
     rows = labelled_pairs(yeast, EvaluateOptions())
     summaries = summarise(recipe, yeast.proteins.sequences, threads)
-    model = PairModel.fit(recipe, summaries, *rows.ends.T, rows.labels, threads)
+    model = PairModel.fit(recipe, summaries, rows.ends[:, 0], rows.ends[:, 1], rows.labels, threads)
     results = {}
     for name, (data, _) in PAPER_SPECIES.items():
         known = pairs([data])

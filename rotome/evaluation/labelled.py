@@ -178,7 +178,7 @@ def _with_negatives(
     drawn = []
     for side in (~tested, tested):
         drawn.append(degree_keeping(positives[side & distinct], known, rng))
-        known = np.union1d(known, pair_keys(*drawn[-1].T))
+        known = np.sort(np.append(known, pair_keys(*drawn[-1].T)))
     if sum(map(len, drawn)) < len(positives) / 3:
         raise InputError(
             "Only interactions were given, and too few negatives can be drawn that keep each"

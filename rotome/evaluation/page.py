@@ -25,6 +25,7 @@ def html_report(data: dict[str, Any]) -> str:
         report=report,
         names=NAMES,
         images=images,
+        panels=len(data["diversity"]),
         captions=CAPTIONS,
         recipe=json.dumps(report["recipe"], indent=2),
     )
