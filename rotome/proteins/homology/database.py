@@ -11,6 +11,7 @@ import math
 import os
 import shutil
 import string
+import sys
 import uuid
 import weakref
 import zlib
@@ -173,11 +174,24 @@ def _number(fasta: Path, release: str, numbered: Path, progress: Progress) -> Ma
     )
 
 
+def _settle(path: Path) -> None:
+    """Put a new file on disk, and read it back in order.
+
+    Linux caches a file in small pages as it is written, and in large ones as it is read ahead.
+    Mapping the index from small pages doubles the time of a one-protein search.
+    """
+    with path.open("rb", buffering=0) as file:
+        os.fsync(file.fileno())
+        if sys.platform == "linux":
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            while file.read(1 << 24):
+                pass
+
+
 def _publish(built: Path, link: Path) -> None:
     """Point `current` at the new folder in one rename, then drop the folders that nobody uses."""
     for path in built.iterdir():
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
+        _settle(path)
     folder = built.rename(root() / f"database-{uuid.uuid4().hex[:12]}")
     link.symlink_to(folder.name)
     link.replace(root() / "current")
