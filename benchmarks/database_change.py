@@ -46,7 +46,7 @@ def thinned_source(full: ProfileSource, path: Path) -> ProfileSource:
 
 def sample(specification: Specification) -> list[str]:
     """Proteins of the model's held-out data if it has any, and else of its training data."""
-    pairs = (specification.held_out or [specification])[0].read()
+    pairs = (specification.held_out[0] if specification.held_out else specification).read()
     assert isinstance(pairs, Pairs)
     return random.Random(0).sample(sorted(set(pairs.proteins.sequences)), PROTEINS)
 
