@@ -103,14 +103,6 @@ ESM2_8M = Weights(
     n_layers=6,
     width=320,
 )
-ESM2_35M = Weights(
-    "facebook/esm2_t12_35M_UR50D",
-    "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
-    "e35647818e0e064351d4531ed480d225a002567b4b2b93ad3a9246d753150fc0",
-    "ESM-2 35M",
-    n_layers=12,
-    width=480,
-)
 
 LANGUAGE_MODELS = {"language-model": ESM2_8M}
 """By the name of the profile source."""
