@@ -168,9 +168,9 @@ def scaling(new_site: NewSite) -> Rows:
 
 
 _FILL = """
-    WITH RECURSIVE numbers(n) AS (SELECT :first UNION ALL SELECT n + 1 FROM numbers WHERE n < :last)
+    WITH RECURSIVE ids(n) AS (SELECT :first + 0 UNION ALL SELECT n + 1 FROM ids WHERE n < :last)
     INSERT INTO jobs (id, owner, kind, status, progress, created_at, finished_at, total, summary)
-    SELECT CAST(n AS TEXT), '', 'predict', 'cancelled', 0, 1, 1, 0, '{}' FROM numbers
+    SELECT CAST(n AS TEXT), '', 'predict', 'cancelled', 0, 1, 1, 0, '{}' FROM ids
 """
 
 

@@ -9,6 +9,7 @@ from filelock import FileLock
 from sqlalchemy import (
     URL,
     Connection,
+    CursorResult,
     Executable,
     Row,
     Table,
@@ -19,7 +20,7 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import InterfaceError, InternalError, OperationalError, TimeoutError
+from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError, TimeoutError
 
 from rotome.errors import RotomeError, UnavailableError
 from rotome.paths import packaged
@@ -28,6 +29,7 @@ OUTAGES = (OperationalError, InterfaceError, InternalError, TimeoutError)
 """What the drivers raise when the database is down, locked or full."""
 
 _MIGRATION_LOCK = 0x524F544F
+_BEGIN, _BEGIN_IMMEDIATE = text("BEGIN"), text("BEGIN IMMEDIATE")
 
 
 def outage(error: Exception) -> UnavailableError:
@@ -50,13 +52,16 @@ class Database:
         else:
             address = make_url(url_or_file)
         self.is_sqlite = address.get_backend_name() == "sqlite"
-        options: dict[str, Any] = {"connect_args": {"timeout": 30}}
+        timeout = {"timeout": 30} if self.is_sqlite else {"connect_timeout": 5}
         if not self.is_sqlite:
             address = address.set(drivername="postgresql+psycopg")
-            options = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True}
         # Transactions are opened by `write` alone, so that a read is one round trip.
         self.engine = create_engine(
-            address, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=10, **options
+            address,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            pool_size=10,
+            connect_args=timeout,
         )
         event.listen(self.engine, "connect", self._configure)
 
@@ -73,17 +78,18 @@ class Database:
     ) -> Sequence[Row[Any]]:
         """Run one statement, as a transaction of its own."""
         with self.engine.connect() as connection:
-            return connection.execute(statement, values).all()
+            return _reconnecting(connection, statement, values).all()
 
     def row(self, statement: Executable, values: Mapping[str, Any] | None = None) -> Any:
         return next(iter(self.rows(statement, values)), None)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self.engine.begin() as connection:
+        with self.engine.connect() as connection:
             # SQLite fails at once, without waiting, when a reading transaction starts to write.
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            _reconnecting(connection, _BEGIN_IMMEDIATE if self.is_sqlite else _BEGIN)
             yield connection
+            connection.commit()
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that offers ON CONFLICT."""
@@ -104,6 +110,19 @@ class Database:
                     raise RotomeError("The database was written by a newer Rotome. Upgrade Rotome.")
                 if current != known[-1]:
                     _upgrade(connection)
+
+
+def _reconnecting(
+    connection: Connection, statement: Executable, values: Mapping[str, Any] | None = None
+) -> CursorResult[Any]:
+    """A first statement. It finds a dead pooled connection, which spares each use a ping."""
+    try:
+        return connection.execute(statement, values)
+    except DBAPIError as error:
+        if not error.connection_invalidated:
+            raise
+    connection.rollback()
+    return connection.execute(statement, values)
 
 
 def _revision(connection: Connection) -> str | None:

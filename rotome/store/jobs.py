@@ -57,15 +57,18 @@ class Retry:
 
 UNFINISHED = jobs.c.finished_at.is_(None)
 _STATE = [column for column in jobs.c if column.name != "summary"]
-_OWN = (jobs.c.id == bindparam("job")) & (jobs.c.owner == bindparam("user"))
-_GET = select(*_STATE).where(_OWN)
-_GET_WITH_SUMMARY = select(jobs).where(_OWN)
+# One job is found by no indexed column but its id. Offered another, PostgreSQL may plan on that
+# index while the table is small, and keep the plan as the table grows.
+_ONE = jobs.c.id == bindparam("job")
+ONE_UNFINISHED = _ONE & ((jobs.c.status == "queued") | (jobs.c.status == "running"))
+_GET = select(*_STATE).where(_ONE)
+_GET_WITH_SUMMARY = select(jobs).where(_ONE)
 _COUNT_UNFINISHED = select(func.count()).where(UNFINISHED, jobs.c.owner == bindparam("user"))
 _INSERT_JOB = (
     insert(jobs).values(status="queued", progress=0, total=0, created_at=Now()).returning(*_STATE)
 )
 _INSERT_PARTS = insert(parts).values(progress=0, crashes=0, since=Now())
-_END = update(jobs).where(jobs.c.id == bindparam("job"), UNFINISHED).values(finished_at=Now())
+_END = update(jobs).where(ONE_UNFINISHED).values(finished_at=Now())
 _DELETE_PARTS = delete(parts).where(parts.c.job_id == bindparam("job"))
 
 
@@ -143,8 +146,8 @@ def retried(database: Database, owner: str, retry: Retry) -> Job | None:
 
 def get(database: Database, owner: str, job_id: str, *, summary: bool = False) -> Job:
     statement = _GET_WITH_SUMMARY if summary else _GET
-    job = job_id.isalnum() and database.row(statement, {"job": job_id, "user": owner})
-    if not job:
+    job = job_id.isalnum() and database.row(statement, {"job": job_id})
+    if not job or job.owner != owner:
         raise NotFoundError("There is no such job. GET /jobs lists yours.")
     return job
 

@@ -41,7 +41,7 @@ class Change:
 _LEASE = Now() + bindparam("lease", type_=parts.c.lease_until.type)
 _HELD = (parts.c.id == bindparam("part")) & (parts.c.attempt == bindparam("held"))
 _OF_JOB = parts.c.job_id == bindparam("job")
-_JOB = (job_table.c.id == bindparam("job")) & jobs.UNFINISHED
+_JOB = jobs.ONE_UNFINISHED
 _IDENTITY = (parts.c.id, parts.c.job_id, parts.c.attempt, parts.c.since)
 _NEXT = (
     select(parts.c.id)
