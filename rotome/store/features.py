@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, bindparam, delete, func, literal, select, update
 
 from rotome.store.database import Database
 from rotome.store.tables import Now, features
@@ -56,7 +56,8 @@ def evict(database: Database, max_bytes: int) -> None:
     """Drop the entries that were used longest ago, until the rest fit."""
     newer = func.sum(features.c.size).over(order_by=features.c.used_at.desc()).label("newer")
     ranked = select(features.c.used_at, newer).subquery()
-    (cutoff,) = database.row(select(func.max(ranked.c.used_at)).where(ranked.c.newer > max_bytes))
+    beyond = ranked.c.newer > literal(max_bytes, BigInteger)
+    (cutoff,) = database.row(select(func.max(ranked.c.used_at)).where(beyond))
     if cutoff is not None:
         with database.write() as connection:
             connection.execute(delete(features).where(features.c.used_at <= cutoff))

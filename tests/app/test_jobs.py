@@ -79,6 +79,11 @@ def test_metrics_count_steps_and_cache_hits(site):
     assert value("rotome_queue_depth") == 0
 
 
+def test_the_upkeep_of_the_queue_and_the_cache_meets_no_error(site):
+    site.succeeded("/predict", json=made_up.one_pair())
+    assert "upkeep raised" not in site.logs()
+
+
 def test_logs_name_the_job_but_hold_no_sequence(site):
     request = made_up.one_pair(seed=13)
     job_id = site.succeeded("/predict", json=request)["id"]

@@ -176,5 +176,7 @@ def test_the_feature_cache_drops_what_was_used_longest_ago(database):
             entry = update(tables.features).where(tables.features.c.key == key)
             connection.execute(entry.values(used_at=age))
     assert cache.get(["a"]) == {"a": b"12345"}
+    features.evict(database, 2**40)
+    assert features.held(database, keys) == set(keys)
     features.evict(database, 10)
     assert features.held(database, keys) == {"a", "c"}
