@@ -4,10 +4,9 @@ import random
 from typing import Any
 
 from rotome.formats.upload import Upload
-from rotome.model_file import ModelFile
+from rotome.loading import load_model
 from rotome.paths import packaged
 from rotome.proteins.inputs import read_proteins
-from worker import loading
 
 
 def proteins(*symbols: str) -> dict[str, str]:
@@ -19,8 +18,7 @@ def proteins(*symbols: str) -> dict[str, str]:
 
 
 def leukemia_sample() -> dict[str, Any]:
-    file = ModelFile.from_bytes((packaged("models") / "leukemia.safetensors").read_bytes())
-    return {"id": "simulated-typical-AML", "values": loading.from_file(file).typical_sample("AML")}
+    return {"id": "simulated-typical-AML", "values": load_model("leukemia").typical_sample("AML")}
 
 
 def labelled_samples() -> list[dict[str, Any]]:

@@ -65,7 +65,7 @@ def _matrix(folder: Path, n_samples: int, n_genes: int) -> dict[str, str]:
     return {"expression": str(path), "labels": _written(folder, f"sample,class\n{sheet}")}
 
 
-def cases(folder: Path, size: str) -> Iterator[Case]:
+def cases(folder: Path, size: str, model: str) -> Iterator[Case]:
     def pick(*values: Any) -> Any:
         return values[SIZES.index(size)]
 
@@ -83,9 +83,9 @@ def cases(folder: Path, size: str) -> Iterator[Case]:
     yield Case("features", f"{n:,} proteins", proteins(n)[1])
     shape = pick((12, 200), (100, 25_000), (1000, 60_000))
     title, files = "{:,} samples x {:,} genes".format(*shape), _matrix(folder, *shape)
-    yield Case("train", title, files, {"name": size, "overwrite": True, "repeats": 1})
+    yield Case("train", title, files, {"name": model, "overwrite": True, "repeats": 1})
     yield Case("evaluate", title, files, {"repeats": 1})
-    yield Case("predict", title, {"expression": files["expression"]}, {"model": size})
+    yield Case("predict", title, {"expression": files["expression"]}, {"model": model})
 
 
 def library(case: Case, folder: Path) -> float:
@@ -221,14 +221,14 @@ def main(sizes: list[str]) -> None:
         folders = (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
         server, local = (Site(f, weights_dir=fetch_weights().parent) for f in folders)
         stack.enter_context(server)
-        warm_ups = list(cases(Path(root), "tiny"))
+        warm_ups = list(cases(Path(root), "tiny", "warm-up"))
         for case in warm_ups * 4:
             over_http(server, case)
         for case in warm_ups:
             as_command(local, case)
         serving = psutil.Process(server.server.process.pid)
         for size in sizes:
-            for warm_up, case in zip(warm_ups, cases(Path(root), size), strict=True):
+            for warm_up, case in zip(warm_ups, cases(Path(root), size, size), strict=True):
                 for state in (", cold", ", warm") if "proteins" in case.files else ("",):
                     _, library_mb, own = measured(partial(in_library, local, case, warm_up), me)
                     http, http_mb, download = measured(partial(over_http, server, case), serving)

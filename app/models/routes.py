@@ -9,9 +9,9 @@ from app.access import Owner
 from app.models.schemas import Card, Cards
 from app.service import service_of
 from rotome.errors import InputError
+from rotome.loading import from_file
 from rotome.model_file import ModelFile
 from rotome.store import models
-from worker import loading
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -56,7 +56,7 @@ async def import_model(request: Request, owner: Owner, name: Name, overwrite: bo
         models.check_free(database, owner, name, overwrite)
         file = ModelFile.from_bytes(_one_file(body))
         # The card is rewritten from the checked model, so its recipe is whole and is the real one.
-        file.card["recipe"] = loading.from_file(file).recipe.model_dump(mode="json")
+        file.card["recipe"] = from_file(file).recipe.model_dump(mode="json")
         with database.write() as connection:
             models.write(connection, owner, models.NewModel(name, file, overwrite))
         return get_model(request, owner, name)
