@@ -4,7 +4,6 @@ Data sets are found under ROTOME_BENCHMARK_DATA. `ppi/NAME` is a folder of prote
 pairs.tsv.gz, and `expression/NAME` is the table NAME.csv.gz.
 """
 
-import hashlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -35,8 +34,6 @@ class Rows(BaseModel):
     """A data set, or several sets of pairs to pool."""
     splits: list[str] | None = None
     """Keep only the rows with one of these in their split column."""
-    proteins: int | None = None
-    """Keep only the pairs among this many proteins: the first by SHA-256 of their sequences."""
 
     @property
     def names(self) -> list[str]:
@@ -45,15 +42,12 @@ class Rows(BaseModel):
     @property
     def title(self) -> str:
         names = ", ".join(name.partition("/")[2] for name in self.names)
-        parts = [*(self.splits or [])]
-        if self.proteins:
-            parts.append(f"pairs among a sample of {self.proteins:,} proteins")
-        return f"{names} ({', '.join(parts)})" if parts else names
+        return f"{names} ({', '.join(self.splits)})" if self.splits else names
 
     def read(self) -> Samples | Pairs:
         if self.names[0].startswith("expression/"):
             return samples(self.names[0], self.splits)
-        return pairs(self.names, self.splits, self.proteins)
+        return pairs(self.names, self.splits)
 
 
 class HeldOut(Rows):
@@ -86,7 +80,7 @@ def samples(name: str, splits: list[str] | None = None) -> Samples:
     return replace(read, ids=ids, labels=labels, values=read.values[rows], annotations={})
 
 
-def pairs(names: list[str], splits: list[str] | None = None, proteins: int | None = None) -> Pairs:
+def pairs(names: list[str], splits: list[str] | None = None) -> Pairs:
     tables = []
     known: list[str] = []
     sequences: list[str] = []
@@ -94,11 +88,6 @@ def pairs(names: list[str], splits: list[str] | None = None, proteins: int | Non
         files = (Upload.of(data_path(name) / f) for f in ("pairs.tsv.gz", "proteins.fasta.gz"))
         read = read_pairs(*files, labelled=True)
         table = read.table.filter(pl.col("split").is_in(splits)) if splits else read.table
-        if proteins:
-            digests = [hashlib.sha256(text.encode()).digest() for text in read.proteins.sequences]
-            present = np.unique(table.select("first", "second").to_numpy()).tolist()
-            kept = sorted(present, key=digests.__getitem__)[:proteins]
-            table = table.filter(pl.col("first").is_in(kept) & pl.col("second").is_in(kept))
         used, ends = np.unique(table.select("first", "second").to_numpy(), return_inverse=True)
         first, second = (ends.reshape(-1, 2) + len(known)).astype(np.int32).T
         tables.append(table.select("a", "b", "label").with_columns(first=first, second=second))
