@@ -1,11 +1,14 @@
 """The model file: arrays and a JSON card in a safetensors container, never a pickle."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from rotome.arrays import Arrays
@@ -75,3 +78,8 @@ def checked(arrays: Arrays, name: str, dtype: type, *shape: int | None) -> Any:
     ):
         raise InputError(f'The model file is damaged: its array "{name}" is missing or malformed.')
     return array
+
+
+def text_digests(texts: Iterable[str]) -> NDArray[np.uint64]:
+    """How a model file recognises its training rows: the first 64 bits of each text's SHA-256."""
+    return np.frombuffer(b"".join(hashlib.sha256(t.encode()).digest()[:8] for t in texts), "<u8")

@@ -1,7 +1,5 @@
 """What a model file keeps of its training data: enough to recognise it, not to rebuild it."""
 
-import hashlib
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,7 @@ from rotome.evaluation.baselines import label_counts
 from rotome.evaluation.labelled import Labelled
 from rotome.expression.inputs import match_genes
 from rotome.expression.samples import Samples
-from rotome.model_file import ModelFile, checked
+from rotome.model_file import ModelFile, checked, text_digests
 from rotome.proteins.pairs import Pairs
 
 _PROBE_GENES = 32
@@ -29,7 +27,7 @@ def with_record(
         used = np.unique(rows.ends[train])
         size: dict[str, Any] = {"pairs": len(train), "proteins": len(used)}
         description = f"Trained on {len(train):,} pairs of {len(used):,} proteins."
-        file.arrays["training.digests"] = _digests(data.proteins.sequences[i] for i in used)
+        file.arrays["training.digests"] = text_digests(data.proteins.sequences[i] for i in used)
         file.arrays["training.label_counts"] = label_counts(rows, train)[used].astype(np.int32)
     else:
         size = {"name": data.source, "samples": len(train), "genes": len(data.genes)}
@@ -64,14 +62,10 @@ def training_counts(file: ModelFile, sequences: list[str]) -> IntArray | None:
     if (counts < 0).any():
         raise InputError("The model file is damaged: it counts fewer than no training pairs.")
     place = {digest: row for row, digest in enumerate(digests.tolist())}
-    found = [place.get(digest, -1) for digest in _digests(sequences).tolist()]
+    found = [place.get(digest, -1) for digest in text_digests(sequences).tolist()]
     others = np.delete(counts, [row for row in found if row >= 0], axis=0).sum(axis=0)
     return np.vstack([np.vstack([counts, np.zeros((1, 2, 2), int)])[found], others[None]])
 
 
 def _sample_digests(values: FloatArray) -> NDArray[np.uint64]:
-    return _digests(" ".join(f"{value:.4g}" for value in row) for row in values.tolist())
-
-
-def _digests(texts: Iterable[str]) -> NDArray[np.uint64]:
-    return np.frombuffer(b"".join(hashlib.sha256(t.encode()).digest()[:8] for t in texts), "<u8")
+    return text_digests(" ".join(f"{value:.4g}" for value in row) for row in values.tolist())

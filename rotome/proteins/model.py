@@ -1,6 +1,5 @@
 """A fitted predictor of protein interactions."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -13,7 +12,7 @@ from pydantic import ValidationError
 from rotome.arrays import FloatArray, IntArray
 from rotome.calibration import PairCalibration
 from rotome.errors import InputError
-from rotome.model_file import ModelFile, checked, nested, section
+from rotome.model_file import ModelFile, checked, nested, section, text_digests
 from rotome.progress import Progress, silent, span
 from rotome.proteins.features import PairFeatures
 from rotome.proteins.pairs import Pairs
@@ -70,7 +69,7 @@ class PairModel:
             rows, labels, seed=recipe.seed, threads=threads, progress=span(progress, 0.3, 1)
         )
         used = [sequences[row] for row in np.union1d(first, second)] if len(sequences) else []
-        return cls(features, ensemble, np.unique(_digests(used)), bool((first == second).any()))
+        return cls(features, ensemble, np.unique(text_digests(used)), bool((first == second).any()))
 
     def calibrated(self, calibration: PairCalibration) -> Self:
         """The model with a calibration, fitted on raw scores of held-out pairs."""
@@ -137,7 +136,7 @@ class PairModel:
 
     def _notes(self, pairs: Pairs, vectors: FloatArray) -> pl.Series:
         proteins = pairs.proteins
-        digests = _digests(proteins.sequences)
+        digests = text_digests(proteins.sequences)
         seen = np.searchsorted(self.seen, digests) < np.searchsorted(self.seen, digests, "right")
         standing = np.where(seen, 1, 2 * self.features.unusual(vectors)).tolist()
         # Proteins share a few kinds of notes, so each kind of pair is written only once.
@@ -202,8 +201,3 @@ class PairModel:
 def _protein_notes(side: str, standing: int, own: tuple[str, ...]) -> list[str]:
     notes = [f"Protein {side}: {note}" for note in own]
     return notes + [f"Protein {side} {_SEEN if standing == 1 else _UNUSUAL}"] * bool(standing)
-
-
-def _digests(sequences: Sequence[str]) -> NDArray[np.uint64]:
-    digests = (hashlib.sha256(sequence.encode()).digest()[:8] for sequence in sequences)
-    return np.frombuffer(b"".join(digests), "<u8")
