@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, ValidationError
@@ -21,6 +22,7 @@ from rotome.formats.upload import Upload
 MAX_JSON_BYTES = 256 * 1024**2
 MAX_JSON_VALUES = 10_000_000
 MAX_FILES = 10_000
+_PIECE_BYTES = 1024**2
 
 FILE_FIELDS = ("proteins", "targets", "pairs", "pssms", "expression", "labels", "annotation")
 _JSON_FIELDS = ("samples", "recipe", "recipes")
@@ -67,12 +69,17 @@ def limited(request: Request, max_bytes: int, remedy: str = "") -> Request:
     received = 0
 
     async def receive() -> Message:
+        """In large pieces, since a form's parser hands each one to a thread."""
         nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > max_bytes:
-            raise refusal
-        return message
+        pieces, start = [], received
+        while True:
+            message = await request.receive()
+            pieces.append(message.get("body", b""))
+            received += len(pieces[-1])
+            if received > max_bytes:
+                raise refusal
+            if not message.get("more_body") or received - start >= _PIECE_BYTES:
+                return {**message, "body": b"".join(pieces)}
 
     return Request(request.scope, receive)
 
@@ -129,10 +136,16 @@ def _json(text: bytes, what: str) -> Any:
         ) from None
 
 
+def _whole(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
 def _form_value(name: str, value: UploadFile | str) -> Any:
+    if not isinstance(value, str) and name in FILE_FIELDS:
+        return Upload(value.filename or name, partial(_whole, value.file))
     data = value.encode() if isinstance(value, str) else value.file.read()
-    typed = isinstance(value, str) or name not in FILE_FIELDS
-    if typed and name in FILE_FIELDS + _JSON_FIELDS and data.lstrip().startswith((b"{", b"[")):
+    if name in FILE_FIELDS + _JSON_FIELDS and data.lstrip().startswith((b"{", b"[")):
         return _json(data, f'The field "{name}"')
     return value if isinstance(value, str) else Upload(value.filename or name, data)
 

@@ -20,6 +20,7 @@ _ARCHIVE_DAMAGE = (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile, NotImplemente
 
 def members(upload: Upload) -> Iterator[Upload] | None:
     """An archive's files, named `archive/path` and gunzipped, or None if it is not an archive."""
+    upload = Upload(upload.name, upload.data)  # Read once.
     limit = unpacking_limit(len(upload.data))
     data = _decompressed(upload, limit)
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):

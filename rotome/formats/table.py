@@ -6,9 +6,10 @@ one string until it is needed, so a table with 60,000 columns costs no more than
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ import polars as pl
 from rotome.arrays import BoolArray, IntArray
 from rotome.errors import InputError, TooLargeError
 from rotome.formats import xlsx
-from rotome.formats.upload import Upload
+from rotome.formats.upload import Upload, tidy_text
 
 MAX_LINES = 20_000_000
 MAX_COLUMNS = 2_000_000
@@ -36,6 +37,10 @@ MISSING_WORDS = (
 )
 NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*(?:[eE][-+]?\d+)?")
 
+T = TypeVar("T")
+
+_EMPTY = rf'^(?:[\s,;{PADDING}\x1a]|"")*$|^```\w*$'
+_LINE_END = re.compile(r"\n|\r\n?")
 _BLOCK_BYTES = 1 << 20
 _SAMPLE_LINES = 50
 
@@ -86,7 +91,7 @@ class Table:
         """Whole columns, with an empty text where a row ends early."""
         if list(columns) == [0]:  # The rest of a matrix's row need not be looked at.
             ends = self.lines.str.find(self.separator, literal=True).fill_null(MAX_LINE_BYTES)
-            starts = self.lines.str.head(ends)  # too long if not ASCII, since `find` counts bytes
+            starts = self.lines.str.head(ends)  # too long in a Polars whose `find` counts bytes
             return [self._tidy(starts.str.splitn(self.separator, 2).struct[0])]
         parts = [[pl.Series(dtype=pl.String)] for _ in columns]
         for rows in self.blocks():
@@ -125,16 +130,15 @@ def read_lines(upload: Upload) -> Table:
     content = Upload(upload.name, upload.unpacked())
     if xlsx.is_workbook(content):
         lines, notes = xlsx.read(content, "\t", HIDDEN)
-        table = Table(upload.name, lines, np.arange(1, len(lines) + 1), "\t", notes)
+        separator, parts = "\t", [_marked(lines)]
     else:
         if content.data.startswith(b"\x1f\x8b"):
             raise InputError(f"{upload.name} is gzipped twice. Unpack it once.")
-        text = content.text()
+        text = content.raw_text()
         del content
-        lines = _split_lines(upload.name, text)
-        table = Table(upload.name, lines, np.arange(1, len(lines) + 1), "")
-    empty = rf'^(?:[\s,;{PADDING}\x1a]|"")*$|^```\w*$'
-    table = table.without(table.lines.str.contains(empty))
+        separator, notes, parts = "", (), _split_lines(upload.name, text)
+    lines, empty = (pl.concat(column, rechunk=True) for column in zip(*parts, strict=True))
+    table = Table(upload.name, lines, np.arange(1, len(lines) + 1), separator, notes).without(empty)
     if not len(table):
         raise InputError(f"{upload.name} is empty.")
     longest = table.lines.str.len_bytes().to_numpy()
@@ -144,18 +148,36 @@ def read_lines(upload: Upload) -> Table:
     return table
 
 
-def _split_lines(name: str, text: str) -> pl.Series:
-    # In pieces, so that a large file is never held a third time.
-    parts, start, count = [pl.Series(dtype=pl.String)], 0, 0
-    while start < len(text):
-        end = text.find("\n", start + _BLOCK_BYTES)
-        end = len(text) if end < 0 else end
-        parts.append(pl.Series([text[start:end]]).str.split("\n").explode())
-        count += len(parts[-1])
-        if count > MAX_LINES:
+def in_parallel(work: Callable[[slice], T], pieces: list[slice]) -> Iterator[T]:
+    """On as many threads as Polars uses. Pieces that have not begun are dropped on leaving."""
+    pool = ThreadPoolExecutor(pl.thread_pool_size())
+    try:
+        yield from (pool.map if len(pieces) > 1 else map)(work, pieces)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _marked(lines: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The lines, and which of them are empty."""
+    return lines, lines.str.contains(_EMPTY)
+
+
+def _split_lines(name: str, text: str) -> list[tuple[pl.Series, pl.Series]]:
+    """In pieces, so that a large file is never held a third time."""
+    edges = [0]
+    while found := _LINE_END.search(text, edges[-1] + _BLOCK_BYTES):
+        edges.append(found.end())
+
+    def split(piece: slice) -> tuple[pl.Series, pl.Series]:
+        lines = pl.Series([tidy_text(text[piece])]).str.split("\n").explode()
+        return _marked(lines if piece.stop is None else lines[:-1])
+
+    parts, count = [], 0
+    for part in in_parallel(split, list(map(slice, edges, [*edges[1:], None]))):
+        parts.append(part)
+        if (count := count + len(part[0])) > MAX_LINES:
             raise TooLargeError(f"{name} has over {MAX_LINES:,} lines. Split it.")
-        start = end + 1
-    return pl.concat(parts, rechunk=True)
+    return parts
 
 
 def split_cells(table: Table, quote: str = '"') -> Table:
@@ -204,11 +226,12 @@ def _unquote(table: Table, quote: str) -> Table:
         guarded.scatter(others, lines[others].str.contains(f"(?:^|{mark}) *{quote}"))
         guarded &= ~plain
     if plain.any():
-        stripped = [
-            lines[rows].str.replace_all(quote, "", literal=True).zip_with(plain[rows], lines[rows])
-            for rows in table.blocks()
-        ]
-        lines = pl.concat(stripped, rechunk=True)
+
+        def stripped(rows: slice) -> pl.Series:
+            some = table.lines[rows]
+            return some.str.replace_all(quote, "", literal=True).zip_with(plain[rows], some)
+
+        lines = pl.concat(in_parallel(stripped, table.blocks()), rechunk=True)
     if not guarded.any():
         return replace(table, lines=lines)
 

@@ -4,7 +4,7 @@ import gzip
 import io
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,21 +30,28 @@ def unpacking_limit(packed_bytes: int) -> int:
 @dataclass(frozen=True)
 class Upload:
     name: str
-    data: bytes
+    content: bytes | Callable[[], bytes]
+    """Or the function that reads it, so that a large file is not held while it is parsed."""
 
     @classmethod
     def of(cls, path: Path | str) -> Self:
-        return cls(Path(path).name, Path(path).read_bytes())
+        path = Path(path)
+        return cls(path.name, path.read_bytes if path.is_file() else path.read_bytes())
+
+    @property
+    def data(self) -> bytes:
+        return self.content() if callable(self.content) else self.content
 
     def unpacked(self) -> bytes:
         """The content, without its gzip layer if it has one."""
-        if not self.data.startswith(b"\x1f\x8b"):
-            return self.data
-        limit = unpacking_limit(len(self.data))
+        data = self.data
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        limit = unpacking_limit(len(data))
         content = io.BytesIO()
         try:
-            with gzip.GzipFile(fileobj=io.BytesIO(self.data)) as packed:
-                usual = min(limit, _USUAL_PACKING_RATIO * len(self.data) + _CHUNK_BYTES)
+            with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+                usual = min(limit, _USUAL_PACKING_RATIO * len(data) + _CHUNK_BYTES)
                 while content.tell() <= usual and content.write(packed.read(_CHUNK_BYTES)):
                     pass
                 # The rest of an unusually dense file is measured before any of it is kept.
@@ -60,12 +67,19 @@ class Upload:
         return content.getvalue()
 
     def text(self) -> str:
-        """The content as text, with composed accents and a line feed at the end of each line."""
+        return tidy_text(self.raw_text())
+
+    def raw_text(self) -> str:
         text = UnicodeDammit(self.unpacked(), user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise InputError(f"{self.name} is a binary file, where a text file is expected.")
-        text = unicodedata.normalize("NFC", text)
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        return text
+
+
+def tidy_text(text: str) -> str:
+    """With composed accents, and a line feed at the end of each line."""
+    text = unicodedata.normalize("NFC", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextmanager

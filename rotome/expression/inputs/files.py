@@ -25,9 +25,7 @@ def read_samples(
     """Samples to classify, with all of the file's genes. The model's `genes` orient the file."""
     with blame("expression"):
         layouts = _layouts(Grid(expression_file.read(expression)), genes, orientation)
-        samples = _decide(_best(layouts, lambda layout: bool(_label_in(layout, None)))).samples()
-    del layouts
-    return _compact(samples)
+        return _decide(_best(layouts, lambda layout: bool(_label_in(layout, None)))).samples()
 
 
 def read_labelled(
@@ -43,11 +41,8 @@ def read_labelled(
     `label` names the column or row that holds them, and is "class" by default. The labels decide
     the orientation, unless the `genes` of a model under test do.
     """
-    return _compact(_labelled(expression, labels, label, orientation, genes))
-
-
-def _compact(samples: Samples) -> Samples:
-    """Copy the values out of the parsed matrix. By now the file's text has been let go."""
+    samples = _labelled(expression, labels, label, orientation, genes)
+    # Folds take whole samples. The copy waits until the file's text has been let go.
     samples.values = np.ascontiguousarray(samples.values)
     return samples
 

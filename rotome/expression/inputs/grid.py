@@ -7,7 +7,7 @@ import polars as pl
 
 from rotome.arrays import BoolArray, FloatArray, IntArray
 from rotome.errors import InputError
-from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, NUMBER, TEXT
+from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, NUMBER
 from rotome.expression.inputs.numbers import read_numbers
 from rotome.formats import headings
 from rotome.formats.headings import are_named, plain_name
@@ -31,13 +31,15 @@ class Grid:
 
     def _find_text(self) -> tuple[BoolArray, BoolArray]:
         """Rows and columns with more text than numbers, each judged without the other's text."""
-        columns = _mostly_text(self._kinds, np.ones(len(self.body), dtype=bool))
+        from rotome.expression.inputs.scan import wordy_columns, wordy_rows
+
+        columns = wordy_columns(self._kinds, np.ones(len(self.body), dtype=bool))
         certain = np.isin(np.arange(len(columns)), list(self.matrix.text_columns))
         wordy = np.flatnonzero(columns)
         certain[wordy] |= ~(self._kinds[:, wordy] == NUMBER).any(axis=0)
         certain[0] |= not self.header[0]
-        rows = _mostly_text(self._kinds.T, ~(certain | self.reserved))
-        return rows, certain | (_mostly_text(self._kinds, ~rows) if rows.any() else columns)
+        rows = wordy_rows(self._kinds, ~(certain | self.reserved))
+        return rows, certain | (wordy_columns(self._kinds, ~rows) if rows.any() else columns)
 
     def name_columns(self) -> dict[int, str]:
         """The plain headings of the first columns that hold no measurements, or may not."""
@@ -101,17 +103,6 @@ class Grid:
             f"{self.body.where(row)}, column {column + 1} ({quoted(row_names[row])}, "
             f"{quoted(self.header[column])}): {quoted(cell)} {problem}."
         )
-
-
-def _mostly_text(kinds: IntArray, rows: BoolArray) -> BoolArray:
-    """The columns in which, over these rows, text outnumbers numbers."""
-    found = np.zeros(kinds.shape[1], dtype=bool)
-    if rows.any():
-        kinds = kinds[_run(np.flatnonzero(rows))]
-        wordy = np.flatnonzero(kinds.max(axis=0) == TEXT)
-        kinds = kinds[:, wordy]
-        found[wordy] = 2 * (kinds == TEXT).sum(axis=0) > (kinds != MISSING).sum(axis=0)
-    return found
 
 
 def _run(positions: IntArray) -> IntArray | slice:

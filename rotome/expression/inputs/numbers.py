@@ -1,7 +1,6 @@
 """A table's cells as numbers, and what each cell holds that is not one."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ from rotome.arrays import FloatArray, IntArray
 from rotome.errors import InputError, TooLargeError
 from rotome.expression.inputs.kinds import MISSING, MISWRITTEN, NUMBER, TEXT, UNREAD
 from rotome.expression.inputs.limits import MAX_CELLS
-from rotome.formats.table import HIDDEN, MISSING_WORDS, NUMERIC, PADDING, Table
+from rotome.formats.table import HIDDEN, MISSING_WORDS, NUMERIC, PADDING, Table, in_parallel
 
 _NUMBER_LIKE = r"^[-+(<>~]?\s*[.,'\x00]?\d[\d.,'\x00\s]*(?:[eE][-+]?\d+)?[-)%]?$"
 # 1,234.5 and 1,234,567 and 1 234 have one reading; 1,234 has two.
@@ -39,21 +38,17 @@ def read_numbers(table: Table, width: int) -> tuple[FloatArray, NDArray[np.uint8
 
     def parse(rows: slice) -> None:
         text = np.frombuffer(table.joined(rows, MARGIN), dtype=np.uint8)
-        unread = np.empty_like(text)
-        size, ragged = scan(
-            text, ord(table.separator), ord(point), values[rows], kinds[rows], unread
-        )
+        unread, ragged = scan(text, ord(table.separator), ord(point), values[rows], kinds[rows])
         if ragged >= 0:
             raise _ragged(table, rows.start + ragged, width)
-        if size:
-            cells = unread[: size - 1].tobytes().decode()
+        if unread:
+            cells = unread[:-1].decode()
             if point != ".":  # so that the decimal mark is a point, and a point groups thousands
                 cells = cells.replace(".", "'").replace(point, ".")
             odd = np.flatnonzero(kinds[rows] == UNREAD)
             values[rows].flat[odd], kinds[rows].flat[odd] = _convert(pl.Series(cells.split("\n")))
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        list(pool.map(parse, table.blocks()))
+    list(in_parallel(parse, table.blocks()))
     return values, kinds
 
 

@@ -86,6 +86,8 @@ def test_rows_stay_in_order_across_blocks():
 
 
 CELLS = st.one_of(
+    st.from_regex(r"-?[0-9]{0,8}\.?[0-9]{0,4}", fullmatch=True),
+    st.text("0.-/:é", max_size=8),
     st.text("00012789..-+eE naNAif", max_size=8),
     st.from_regex(r"-?[0-9]{0,22}(\.0{0,25}[0-9]{0,22})?([eE][-+]?[0-9]{1,3})?", fullmatch=True),
 )

@@ -65,7 +65,6 @@ def test_either_orientation_gives_the_same_samples_however_it_was_saved(table, s
     assert samples.values[order][:, match_genes(GENES, samples.genes)].tolist() == VALUES
     assert len(samples.genes) == 3
     assert samples.values.dtype == np.float32
-    assert samples.values.flags.c_contiguous
 
 
 @given(st.integers(1, 6), st.integers(1, 6), st.sampled_from(["", "id"]), st.randoms())
