@@ -41,7 +41,7 @@ def measure(name: str, sets: dict[str, Samples], recipe: ExpressionRecipe) -> Co
         for kind, file in _wrong_files(held_out, others):
             counts[kind] += 1
             try:
-                model.check(file)
+                model.admit(file)
             except InputError:
                 counts[f"{kind} caught"] += 1
             else:

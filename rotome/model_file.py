@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -15,7 +15,10 @@ from rotome.arrays import Arrays
 from rotome.errors import InputError
 
 FORMAT_VERSION = 1
+KINDS = {"pairs": "protein pairs", "expression": "expression samples"}
 _HEADER = "rotome.json"
+
+Recipe = TypeVar("Recipe", bound=BaseModel)
 
 
 class _Header(BaseModel):
@@ -33,6 +36,15 @@ class ModelFile:
     arrays: Arrays
     names: dict[str, list[str]] = field(default_factory=dict)
     """Lists of text too long for the card, such as every gene of a platform."""
+
+    def recipe(self, kind: str, schema: type[Recipe]) -> Recipe:
+        """The card's recipe. Refuses a model of another kind."""
+        if self.card.get("kind") != kind:
+            raise InputError(f"This is not a model of {KINDS[kind]}.", field="model")
+        try:
+            return schema.model_validate(self.card.get("recipe"))
+        except ValidationError as error:
+            raise InputError("The model file is damaged: its recipe is malformed.") from error
 
     def to_bytes(self) -> bytes:
         header = {"format_version": FORMAT_VERSION, "card": self.card, "names": self.names}

@@ -6,13 +6,13 @@ import msgpack
 import numpy as np
 import polars as pl
 
-from rotome.expression.samples import Samples
+from rotome.expression.samples import Admitted, Samples
 from rotome.proteins.pairs import Pairs, Proteins
 from rotome.proteins.profiles import Encoding
 from rotome.store.results import bytes_frame, frame_bytes
 
 _TYPE = b"type"  # Users' own keys are text, so none can equal this one.
-_RECORDS = {record.__name__: record for record in (Samples, Pairs, Proteins, Encoding)}
+_RECORDS = {record.__name__: record for record in (Samples, Admitted, Pairs, Proteins, Encoding)}
 
 
 def _plain(value: Any) -> dict[Any, Any]:

@@ -44,9 +44,9 @@ def _plan(fields: PredictRequest, planner: Planner) -> Plan:
     entry = planner.model(fields.model, "expression")
     model = planner.load(entry)
     given = fields.read_samples(model.genes)
-    model.check(given, guards=fields.guards)
     annotation = read_annotation(fields.annotation) if fields.annotation else None
-    return samples.plan(entry, given, annotation, explain=fields.explain, guards=fields.guards)
+    admitted = model.admit(given, annotation=annotation, guards=fields.guards)
+    return samples.plan(entry, admitted, given.notes, fields.explain)
 
 
 @router.post(**submission("/predict", PredictRequest, _examples))

@@ -44,7 +44,7 @@ def check(file: ModelFile, data: Samples | Pairs, options: EvaluateOptions) -> L
     else:
         model = ExpressionModel.from_file(file)
         rows = labelled_samples(data, options, model.classes)
-        model.check(data)
+        model.admit(data)
     if options.protocol == "split":
         splits.given(rows.split)
     return rows

@@ -11,7 +11,7 @@ from rotome.expression.features import GeneFeatures, gene_means
 from rotome.expression.guards import LEAST_PATTERN_GENES, Guard, Sign
 from rotome.expression.inputs.genes import date_notes, match_genes
 from rotome.expression.normalisation import are_counts
-from rotome.expression.samples import Samples
+from rotome.expression.samples import Admitted, Samples
 from rotome.model_file import checked, nested, section
 
 LEAST_FILE_COVERAGE = 0.8
@@ -22,18 +22,6 @@ _PANEL_GENES = 2000
 _MOST_GUARD_SAMPLES = 400
 
 
-@dataclass
-class Admitted:
-    values: FloatArray
-    """The samples' values of the reference genes."""
-    inputs: FloatArray
-    """The classifier's inputs."""
-    columns: IntArray
-    """For each reference gene, its column in the file, or -1."""
-    labelled: BoolArray
-    notes: list[list[str]]
-
-
 @dataclass(frozen=True)
 class Admission:
     guards: list[Guard]
@@ -42,10 +30,13 @@ class Admission:
     """The greatest median |z| over the selected genes that a labelled sample may have."""
 
     @classmethod
-    def fit(cls, features: GeneFeatures, values: FloatArray, inputs: FloatArray) -> Self:
-        """From distinct training samples, and their classifier inputs."""
-        if len(values) > _MOST_GUARD_SAMPLES:
-            values = values[np.random.default_rng(0).permutation(len(values))[:_MOST_GUARD_SAMPLES]]
+    def fit(
+        cls, features: GeneFeatures, table: FloatArray, rows: IntArray, inputs: FloatArray
+    ) -> Self:
+        """From the distinct training `rows` of the table, and the classifier's inputs."""
+        if len(rows) > _MOST_GUARD_SAMPLES:
+            rows = rows[np.random.default_rng(0).permutation(len(rows))[:_MOST_GUARD_SAMPLES]]
+        values = table[rows]
         sizes, varies = gene_means(np.abs(values))
         strongest = np.argsort(-sizes * varies, kind="stable")[: min(_PANEL_GENES, varies.sum())]
         panels = [np.sort(strongest), features.reference[:_PANEL_GENES]]
@@ -58,7 +49,12 @@ class Admission:
         return cls(guards, max(4.0, 2 * float(_distances(inputs).max())))
 
     def admit(
-        self, samples: Samples, genes: list[str], features: GeneFeatures, guarded: bool
+        self,
+        samples: Samples,
+        genes: list[str],
+        features: GeneFeatures,
+        annotation: dict[str, str],
+        guarded: bool,
     ) -> Admitted:
         """Raises InputError for the wrong kind of file. If not `guarded`, doubts are only noted."""
         columns = match_genes(genes, samples.genes)
@@ -83,7 +79,7 @@ class Admission:
             doubts, unusual[unlike] = found | doubts, True
         unusual[list(doubts)] = False
 
-        notes: list[list[str]] = [[] for _ in samples.ids]
+        notes: list[list[str]] = [list(samples.notes) for _ in samples.ids]
         for row in np.flatnonzero(~covered):
             notes[row].append(
                 f"No label: {missing[row].sum():,} of the {missing.shape[1]:,} genes that the model"
@@ -102,7 +98,8 @@ class Admission:
             notes[row].append("Less like the training samples than most: the label may not apply.")
         if guarded:
             covered[list(doubts)] = False
-        return Admitted(values, inputs, columns[features.reference], covered, notes)
+        names = [_name(genes[g], columns[g], samples, annotation) for g in features.selected]
+        return Admitted(samples.ids, values[:, : len(names)], inputs, names, covered, notes)
 
     def _usable(self, columns: IntArray) -> list[Guard]:
         """Those whose genes the file holds; a panel of very few only when there is no other."""
@@ -162,8 +159,13 @@ class Admission:
         return cls(guards, float(checked(arrays, "farthest", np.float64, 1)[0]))
 
 
+def _name(gene: str, column: int, samples: Samples, annotation: dict[str, str]) -> str | None:
+    own = samples.genes[column] if column >= 0 else gene
+    return annotation.get(gene) or annotation.get(own) or samples.descriptions.get(own)
+
+
 def _values(samples: Samples, columns: IntArray) -> FloatArray:
-    values = samples.values.take(columns, axis=1).astype(np.float32, copy=False)
+    values = np.ascontiguousarray(samples.values[:, columns], np.float32)
     values[:, columns < 0] = np.nan
     values[np.isinf(values)] = np.nan
     return values

@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 
 from rotome.arrays import FloatArray, IntArray
-from rotome.expression.admission import Admitted
+from rotome.expression.features import blocks
+from rotome.expression.samples import Admitted
 from rotome.trees.ensemble import Ensemble
-
-_BLOCK_CELLS = 1 << 22
 
 
 def by_class(classes: list[str], columns: FloatArray) -> pl.Series:
@@ -29,11 +28,10 @@ def driving_genes(
     `genes` describes the selected genes; `value`, `typical` and `contribution` are added to it.
     """
     count = min(count, len(genes))
-    step = _BLOCK_CELLS // (len(genes) * len(classes)) + 1
     best, amounts = [], []
-    for start in range(0, len(winners), step):
-        own = winners[start : start + step]
-        shares = ensemble.contributions(admitted.inputs[start : start + step])
+    for block in blocks(len(winners), len(genes) * len(classes)):
+        own = winners[block]
+        shares = ensemble.contributions(admitted.inputs[block])
         shares = shares[np.arange(len(own)), :, own]
         best.append(np.argsort(-shares, axis=1, kind="stable")[:, :count])
         amounts.append(np.take_along_axis(shares, best[-1], axis=1))

@@ -21,6 +21,7 @@ from rotome.progress import Progress, silent
 from rotome.trees.compiled import kernel
 
 _METHODS: tuple[Normalisation, ...] = get_args(Normalisation)
+_BLOCK_CELLS = 1 << 21
 _LEAST_COMPANIONS = 100
 _KEPT_SEPARATION = 0.7
 """Normalising over fewer genes than all must keep this much of the selected genes' signal."""
@@ -48,13 +49,18 @@ class GeneFeatures:
     def fit(
         cls,
         recipe: ExpressionRecipe,
-        values: FloatArray,
+        table: FloatArray,
         labels: IntArray,
         threads: int = 1,
         progress: Progress = silent,
+        rows: IntArray | None = None,
     ) -> Self:
-        """Learn from `values` (n_samples, n_genes), NaN where missing, and class numbers."""
-        values = np.ascontiguousarray(values, np.float32)
+        """Learn from these `rows` of `table` (n_samples, n_genes), and their class numbers.
+
+        Missing values are NaN. All the work is done in one copy of the rows.
+        """
+        rows = np.arange(len(table)) if rows is None else rows
+        values = np.ascontiguousarray(table[rows], np.float32)
         typical, varies = gene_means(values)
         usable = np.flatnonzero(varies)
         if not len(usable):
@@ -66,31 +72,37 @@ class GeneFeatures:
 
         count = gene_count(recipe.selector.wanted(len(values)), len(varies))
         present = np.unique(labels, return_inverse=True)[1]
-        filled = _filled(normaliser.apply(values))
+        for block in blocks(*values.shape):
+            values[block] = normaliser.apply(values[block])
+        filled = _filled(values)
         genes = _select(recipe.selector, filled, present, count, threads, progress).genes
         if not len(genes) or not present.any():
             raise NoGeneError(
                 f"{recipe.selector.method.upper()} found no gene that tells the classes apart in"
-                f" these {len(values):,} samples. Check the labels, or add samples."
+                f" these {len(rows):,} samples. Check the labels, or add samples."
             )
 
         separation = _separation(filled.take(genes, axis=1), present)
+        del values, filled
         for reference in _references(normaliser, genes):
             own = normaliser.over(reference)
-            inputs = _filled(own.apply(values.take(reference, axis=1))[:, : len(genes)])
+            inputs = _filled(_normalised(own, table, rows, usable[reference], len(genes)))
             if _separation(inputs, present) >= _KEPT_SEPARATION * separation:
                 break
         spreads = inputs.std(axis=0, dtype=np.float64)
         scales = 1 / np.where(spreads > 1e-30, spreads, np.inf)
         return cls(usable[reference], own, inputs.mean(axis=0, dtype=np.float64), scales)
 
-    def transform(self, values: FloatArray) -> FloatArray:
-        """From samples with all the training genes to finite float32 (n_samples, n_selected)."""
-        return self.of_reference(values.take(self.reference, axis=1))
+    def transform(self, table: FloatArray, rows: IntArray | slice = slice(None)) -> FloatArray:
+        """From samples with all the training genes to finite float32 (n_rows, n_selected)."""
+        return self._scaled(table, np.arange(len(table))[rows], self.reference)
 
     def of_reference(self, values: FloatArray) -> FloatArray:
         """The same, from samples that hold just the reference genes."""
-        normalised = self.normaliser.apply(values)[:, : len(self.means)]
+        return self._scaled(values, *map(np.arange, values.shape))
+
+    def _scaled(self, table: FloatArray, rows: IntArray, reference: IntArray) -> FloatArray:
+        normalised = _normalised(self.normaliser, table, rows, reference, len(self.means))
         scaled = np.clip((normalised - self.means) * self.scales, -1e9, 1e9)
         return np.nan_to_num(scaled.astype(np.float32), copy=False)
 
@@ -144,9 +156,28 @@ def gene_means(values: FloatArray) -> tuple[FloatArray, BoolArray]:
     return means, varies
 
 
+def blocks(count: int, width: int) -> list[slice]:
+    """Runs of `count` lines of this width, small enough that copies of one cost little."""
+    step = _BLOCK_CELLS // width + 1
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def _normalised(
+    normaliser: Normaliser, table: FloatArray, rows: IntArray, reference: IntArray, count: int
+) -> FloatArray:
+    """The first `count` of the reference genes, normalised over all of them."""
+    out = np.empty((len(rows), count), np.float32)
+    for block in blocks(len(rows), len(reference)):
+        values = table[rows[block, None], reference].astype(np.float32, copy=False)
+        out[block] = normaliser.apply(values)[:, :count]
+    return out
+
+
 def _filled(values: FloatArray) -> FloatArray:
-    values, missing = np.ascontiguousarray(values), np.isnan(values)
-    return np.where(missing, gene_means(values)[0], values) if missing.any() else values
+    """In place: each gene's mean where it has no value."""
+    if (missing := np.isnan(values)).any():
+        np.copyto(values, gene_means(values)[0], where=missing)
+    return values
 
 
 def _references(normaliser: Normaliser, selected: IntArray) -> Iterator[IntArray]:

@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.calibration import ClassCalibration
 from rotome.errors import InputError
-from rotome.expression.admission import Admission, Admitted
+from rotome.expression.admission import Admission
 from rotome.expression.explanation import by_class, driving_genes
-from rotome.expression.features import GeneFeatures, gene_means
+from rotome.expression.features import GeneFeatures, blocks, gene_means
 from rotome.expression.recipe import ExpressionRecipe
-from rotome.expression.samples import Samples
+from rotome.expression.samples import Admitted, Samples
 from rotome.model_file import ModelFile, checked, nested, section
 from rotome.progress import Progress, silent, span
 from rotome.trees.ensemble import Ensemble
@@ -58,11 +57,10 @@ class ExpressionModel:
         if samples.labels is None:
             raise InputError(f"{samples.source} has no labels to train on.")
         classes, labels = np.unique(samples.labels, return_inverse=True)
-        values = samples.values
-        if rows is not None:
-            values, labels = values[rows], labels[rows]
-        features = GeneFeatures.fit(recipe, values, labels, threads, span(progress, 0, 0.4))
-        inputs = features.transform(values)
+        table, rows = samples.values, np.arange(len(labels)) if rows is None else rows
+        labels = labels[rows]
+        features = GeneFeatures.fit(recipe, table, labels, threads, span(progress, 0, 0.4), rows)
+        inputs = features.transform(table, rows)
         subsample = max(recipe.classifier.subsample, min(1.0, _LEAST_ROUND_SAMPLES / len(labels)))
         ensemble = recipe.classifier.model_copy(update={"subsample": subsample}).fit(
             inputs,
@@ -74,9 +72,11 @@ class ExpressionModel:
         )
         admission, typical = None, np.empty((len(classes), 0), np.float32)
         if guarded:
-            distinct = slice(None) if rows is None else np.unique(rows, return_index=True)[1]
-            admission = Admission.fit(features, values[distinct], inputs)
-            typical = _class_medians(values.take(features.reference, axis=1), labels, len(classes))
+            admission = Admission.fit(features, table, np.unique(rows), inputs)
+            parts = (features.reference[b] for b in blocks(len(features.reference), len(rows)))
+            typical = np.hstack(
+                [_class_medians(table[np.ix_(rows, p)], labels, len(classes)) for p in parts]
+            )
         descriptions = [samples.descriptions.get(samples.genes[g], "") for g in features.selected]
         return cls(
             recipe,
@@ -99,9 +99,9 @@ class ExpressionModel:
         """All that a sample need hold: the selected genes, and those it is normalised over."""
         return [self.genes[gene] for gene in self.features.reference]
 
-    def votes(self, values: FloatArray) -> FloatArray:
+    def votes(self, table: FloatArray, rows: IntArray | slice = slice(None)) -> FloatArray:
         """Uncalibrated, unguarded class scores of rows of the training table, (n, n_classes)."""
-        return self.ensemble.predict_proba(self.features.transform(values))
+        return self.ensemble.predict_proba(self.features.transform(table, rows))
 
     def calibrated(self, calibration: ClassCalibration) -> Self:
         """The same model, giving probabilities by a calibration fitted to held-out `votes`."""
@@ -113,10 +113,6 @@ class ExpressionModel:
         return {
             gene: float(f"{m:.6g}") for gene, m in zip(self.required_genes, medians, strict=True)
         }
-
-    def check(self, samples: Samples, *, guards: bool = True) -> None:
-        """Raises InputError if `predict` would refuse these samples."""
-        self._admit(samples, guards)
 
     def predict(
         self,
@@ -132,7 +128,16 @@ class ExpressionModel:
         `genes` lists the `explain` genes that did most for the label, named from `annotation`,
         else from the file's descriptions, else from the training file's.
         """
-        admitted = self._admit(samples, guards)
+        return self.classify(self.admit(samples, annotation=annotation, guards=guards), explain)
+
+    def admit(
+        self, samples: Samples, *, annotation: dict[str, str] | None = None, guards: bool = True
+    ) -> Admitted:
+        """The half of `predict` that may refuse the samples, with an InputError."""
+        return self._admission().admit(samples, self.genes, self.features, annotation or {}, guards)
+
+    def classify(self, admitted: Admitted, explain: int = 0) -> pl.DataFrame:
+        """The other half."""
         probabilities: FloatArray = self.ensemble.predict_proba(admitted.inputs)
         if self.calibration is not None:
             probabilities = self.calibration.probabilities(probabilities)
@@ -142,41 +147,21 @@ class ExpressionModel:
             "probabilities": by_class(self.classes, probabilities),
         }
         if explain > 0:
-            names = self._names(samples, admitted.columns, annotation or {})
+            names = [a or b or None for a, b in zip(admitted.names, self.descriptions, strict=True)]
             genes = pl.DataFrame(
                 {"gene": self.selected_genes, "name": pl.Series(names, dtype=pl.String)}
             )
             results["genes"] = driving_genes(
                 self.ensemble, admitted, winners, genes, self.typical, self.classes, explain
             )
-        labelled = pl.Series(admitted.labelled)
-        table = pl.DataFrame(results).select(pl.when(labelled).then(pl.all()))
-        notes = pl.Series(
-            "notes", [samples.notes + own for own in admitted.notes], pl.List(pl.String)
-        )
-        return table.insert_column(0, pl.Series("sample", samples.ids, pl.String)).insert_column(
-            3, notes
-        )
-
-    def _admit(self, samples: Samples, guards: bool) -> Admitted:
-        return self._admission().admit(samples, self.genes, self.features, guards)
+        table = pl.DataFrame(results).select(pl.when(pl.Series(admitted.labelled)).then(pl.all()))
+        table.insert_column(0, pl.Series("sample", admitted.ids, pl.String))
+        return table.insert_column(3, pl.Series("notes", admitted.notes, pl.List(pl.String)))
 
     def _admission(self) -> Admission:
         if self.admission is None:
             raise ValueError("A model fitted with guarded=False gives only votes.")
         return self.admission
-
-    def _names(
-        self, samples: Samples, columns: IntArray, annotation: dict[str, str]
-    ) -> list[str | None]:
-        names = []
-        for gene, column, stored in zip(
-            self.selected_genes, columns, self.descriptions, strict=False
-        ):
-            own = samples.genes[column] if column >= 0 else gene
-            given = annotation.get(gene) or annotation.get(own) or samples.descriptions.get(own)
-            names.append(given or stored or None)
-        return names
 
     def to_file(self, card: dict[str, Any] | None = None) -> ModelFile:
         """The model, with these entries added to its card."""
@@ -201,12 +186,7 @@ class ExpressionModel:
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
         """Raises InputError unless the file holds a whole, consistent expression model."""
-        if file.card.get("kind") != KIND:
-            raise InputError("This is not an expression model.")
-        try:
-            recipe = ExpressionRecipe.model_validate(file.card.get("recipe"))
-        except ValidationError as error:
-            raise InputError("The model file is damaged: its recipe is malformed.") from error
+        recipe = file.recipe(KIND, ExpressionRecipe)
         classes, genes = file.card.get("classes"), file.names.get("genes", [])
         descriptions = file.names.get("descriptions", [])
         features = GeneFeatures.from_arrays(section("features", file.arrays), len(genes))

@@ -1,8 +1,8 @@
-"""Expression samples, oriented and named."""
+"""Expression samples: as read, oriented and named, and as a model admits them."""
 
 from dataclasses import dataclass, field
 
-from rotome.arrays import FloatArray
+from rotome.arrays import BoolArray, FloatArray
 
 
 @dataclass
@@ -21,3 +21,18 @@ class Samples:
     """A readable name for each gene that has one."""
     notes: list[str] = field(default_factory=list)
     """What was left out or altered in the file as a whole."""
+
+
+@dataclass
+class Admitted:
+    """All that classifying needs of a file, which is little of it."""
+
+    ids: list[str]
+    values: FloatArray
+    """The samples' values of the selected genes."""
+    inputs: FloatArray
+    """The classifier's inputs."""
+    names: list[str | None]
+    """A readable name for each selected gene, if the request gave one."""
+    labelled: BoolArray
+    notes: list[list[str]]

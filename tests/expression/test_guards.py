@@ -48,7 +48,7 @@ def test_genuine_samples_are_labelled_without_a_note(model):
 )
 def test_another_scale_or_platform_is_refused_with_the_cause(model, values, cause, n_samples):
     with pytest.raises(InputError, match=rf"file\.csv is not the kind.*{cause}"):
-        model.check(with_rows(with_values(NEW, values), range(n_samples)))
+        model.admit(with_rows(with_values(NEW, values), range(n_samples)))
 
 
 def test_raw_values_are_refused_by_a_model_of_logs():
@@ -89,7 +89,7 @@ def test_with_the_guards_off_a_doubt_is_a_note(default):
 def test_foreign_ids_are_refused_with_some_from_each_side(model):
     foreign = replace(NEW, genes=[f"probe{gene}" for gene in range(999)] + ["2-Sep"])
     with pytest.raises(InputError, match=f"has 0 of.*{model.selected_genes[0]}.*probe0"):
-        model.check(foreign, guards=False)
+        model.admit(foreign, guards=False)
 
 
 def test_a_few_missing_genes_are_imputed_with_a_note(default):
@@ -103,11 +103,11 @@ def test_a_few_missing_genes_are_imputed_with_a_note(default):
 )
 def test_too_many_missing_genes_are_refused(default, samples):
     with pytest.raises(InputError, match="genes that the model"):
-        default.check(samples)
+        default.admit(samples)
 
 
 def test_a_file_of_just_the_required_genes_is_still_guarded(model):
     new = with_genes(NEW, model.features.reference)
     assert model.predict(new).equals(model.predict(NEW))
     with pytest.raises(InputError, match="log2"):
-        model.check(with_values(new, np.log2(new.values)))
+        model.admit(with_values(new, np.log2(new.values)))

@@ -55,7 +55,7 @@ def test_a_model_takes_its_own_set_but_not_logged_or_z_scored(benchmark_data, na
     logs = np.log2(np.maximum(values, 0) + 1)
     for wrong in (logs, (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)):
         with pytest.raises(InputError, match="not the kind of data"):
-            model.check(with_values(own, wrong))
+            model.admit(with_values(own, wrong))
 
 
 @pytest.mark.parametrize(
@@ -70,4 +70,4 @@ def test_a_model_takes_its_own_set_but_not_logged_or_z_scored(benchmark_data, na
 )
 def test_another_study_is_refused(benchmark_data, name, other):
     with pytest.raises(InputError):
-        ExpressionModel.from_file(file(name)).check(samples(f"expression/{other}"))
+        ExpressionModel.from_file(file(name)).admit(samples(f"expression/{other}"))
