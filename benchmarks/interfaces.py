@@ -2,6 +2,7 @@
 
 `python -m benchmarks.interfaces [tiny] [usual] [large]`. Each time runs from input files to an
 output file. Cold means that no protein has been encoded yet; programs are loaded in both cases.
+A command's start-up is the time that it takes on the tiny input, in the same state.
 """
 
 import json
@@ -23,7 +24,7 @@ import numpy as np
 import polars as pl
 import psutil
 
-from rotome.proteins.sources import fetch_weights
+from rotome.proteins.weights import ESM2_8M
 from tests.app import made_up
 from tests.sites import Site, eventually
 
@@ -151,21 +152,25 @@ def as_command(site: Site, case: Case) -> None:
 
 
 def measured(run: Callable[[], Any], root: psutil.Process) -> tuple[float, float, Any]:
-    """Seconds, the peak MB of the largest process under `root`, and what `run` gave."""
+    """Seconds, the peak MB of the processes under `root` together, and what `run` gave."""
     peak, done = [0], threading.Event()
+
+    def look() -> None:
+        with suppress(psutil.Error):
+            held = [process.memory_info() for process in watched(root)]
+            libraries = max((own.shared for own in held), default=0)  # Mapped by all, held once.
+            peak.append(libraries + sum(own.rss - own.shared for own in held))
 
     def watch() -> None:
         while not done.wait(0.05):
-            with suppress(psutil.Error):
-                peak.extend(process.memory_info().rss for process in watched(root))
+            look()
 
     threading.Thread(target=watch, daemon=True).start()
     began = time.perf_counter()
     value = run()
     seconds = time.perf_counter() - began
     done.set()
-    with suppress(psutil.Error):
-        peak.extend(process.memory_info().rss for process in watched(root))
+    look()
     return seconds, max(peak) / 1e6, value
 
 
@@ -219,7 +224,7 @@ def main(sizes: list[str]) -> None:
     me = psutil.Process()
     with tempfile.TemporaryDirectory() as root, ExitStack() as stack:
         folders = (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
-        server, local = (Site(f, weights_dir=fetch_weights().parent) for f in folders)
+        server, local = (Site(f, weights_dir=ESM2_8M.fetch().parent) for f in folders)
         stack.enter_context(server)
         warm_ups = list(cases(Path(root), "tiny", "warm-up"))
         for case in warm_ups * 4:
@@ -228,7 +233,8 @@ def main(sizes: list[str]) -> None:
             as_command(local, case)
         serving = psutil.Process(server.server.process.pid)
         for size in sizes:
-            for warm_up, case in zip(warm_ups, cases(Path(root), size, size), strict=True):
+            small = cases(Path(root), "tiny", "warm-up")
+            for warm_up, case in zip(small, cases(Path(root), size, size), strict=True):
                 for state in (", cold", ", warm") if "proteins" in case.files else ("",):
                     _, library_mb, own = measured(partial(in_library, local, case, warm_up), me)
                     http, http_mb, download = measured(partial(over_http, server, case), serving)

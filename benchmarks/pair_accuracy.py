@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import typer
 
-from models.build import FOLDER, pairs
-from rotome.arrays import FloatArray
-from rotome.evaluation.library import evaluate, summarise
+from models.build import FOLDER, fitted, pairs, raw_scores
+from rotome.evaluation.library import evaluate
 from rotome.evaluation.metrics import areas
 from rotome.evaluation.options import EvaluateOptions
 from rotome.evaluation.plan import Plan
@@ -23,14 +22,17 @@ from rotome.proteins.cache import FolderCache, cached_encodings
 from rotome.proteins.language_model import LanguageModel
 from rotome.proteins.model import PairModel
 from rotome.proteins.pairs import Pairs, Proteins
-from rotome.proteins.recipe import PairRecipe
+from rotome.proteins.recipe import PRESETS, PairRecipe
 
 commands = typer.Typer(help=__doc__)
 
 SPECIES = ("human", "mouse", "fly", "worm")
 ABLATIONS: list[dict[str, Any]] = [
     {"name": "The default recipe"},
+    {"name": "ESM-2 35M", "preset": "large"},
+    {"name": "No communities", "communities": 0},
     {"name": "No learned projection", "projection": 0},
+    {"name": "Neither", "communities": 0, "projection": 0},
     {"name": "No embeddings: profile and 2DPCA only", "embeddings": False},
     {"name": "No principal components for the trees", "components": 0},
     {"name": "No rotation", "classifier": {"rotation": "none"}},
@@ -51,9 +53,11 @@ def table(*rows: tuple[object, ...]) -> None:
 @commands.command()
 def cards() -> None:
     """`python -m models.build NAME` measures these figures again."""
-    rows = []
-    for name in ("human", "cross-species"):
+    rows, rates = [], []
+    for name in ("human", "human-large", "cross-species", "cross-species-large"):
         card = shipped(name).card
+        for rate in card.get("calibration", {}).get("false_positive_rates", []):
+            rates.append((name, *rate.values()))
         tests = [("Both proteins unseen, in its own data", card["evaluation"])]
         tests += [(f"{test['data']}, by {test['scored_by']}", test) for test in card["held_out"]]
         for title, test in tests:
@@ -62,6 +66,8 @@ def cards() -> None:
             ]
             rows.append((name, title, *figures))
     table(("Model", "Test", "AUROC", "Baseline", "AUPR", "Baseline"), *rows)
+    print()
+    table(("Model", "Stated rate", "`train`", "`validation`", "Random folds"), *rates)
 
 
 @commands.command()
@@ -96,19 +102,8 @@ def precision(proteins: int = 1000, longest: int = 500, threads: int = 1) -> Non
     table((f"{len(inside):,} pairs", "AUROC"), *rows)
 
 
-def scores_of(model: PairModel, data: Pairs) -> FloatArray:
-    vectors = model.project(summarise(model.recipe, data.proteins.sequences))
-    return model.raw_scores(
-        vectors, data.table["first"].to_numpy(), data.table["second"].to_numpy()
-    )
-
-
-def fitted_on(species: list[str], threads: int) -> PairModel:
-    data, recipe = pairs([f"ppi/dscript-{name}-partial" for name in species]), PairRecipe()
-    sequences, row = np.unique(np.array(data.proteins.sequences, object), return_inverse=True)
-    first, second, labels = data.table.select("first", "second", "label").to_numpy().T
-    summaries = summarise(recipe, sequences.tolist(), threads)
-    return PairModel.fit(recipe, summaries, row[first], row[second], labels, threads)
+def fitted_on(species: list[str], preset: str, threads: int) -> PairModel:
+    return fitted(PRESETS[preset], pairs([f"ppi/dscript-{s}-partial" for s in species]), threads)
 
 
 @commands.command()
@@ -116,16 +111,18 @@ def species(leave_out: bool = False, threads: int = 1) -> None:
     """On yeast; with --leave-out, also on each training species by a fit on the other three."""
     yeast = pairs(["ppi/dscript-yeast"])
     trials = [
-        ("`cross-species`", PairModel.from_file(shipped("cross-species")), yeast),
-        ("The same recipe, trained on the human part alone", fitted_on(["human"], threads), yeast),
-        ("`human`", PairModel.from_file(shipped("human")), yeast),
+        (f"`{name}`", PairModel.from_file(shipped(name)), yeast)
+        for name in ("cross-species-large", "cross-species", "human")
     ]
+    for preset in ("large", "default"):
+        model = fitted_on(["human"], preset, threads)
+        trials.append((f"`{preset}`, trained on the human part alone", model, yeast))
     for name in SPECIES if leave_out else ():
-        model = fitted_on([other for other in SPECIES if other != name], threads)
+        model = fitted_on([other for other in SPECIES if other != name], "default", threads)
         trials.append((f"On {name}, left out", model, pairs([f"ppi/dscript-{name}-partial"])))
     rows = []
     for title, model, data in trials:
-        scores, truth = scores_of(model, data), data.table["label"].to_numpy() == 1
+        scores, truth = raw_scores(model, data), data.table["label"].to_numpy() == 1
         ranked = truth[np.argsort(-scores)]
         tops = [float(ranked[:count].mean()) for count in (100, 1000)]
         rows.append((title, *map(float, areas(scores, truth)), *tops, float(truth.mean())))

@@ -2,24 +2,34 @@
 
 python -m benchmarks.pair_speed encoding    needs torch and transformers
 python -m benchmarks.pair_speed screen      needs lightgbm
+python -m benchmarks.pair_speed proteome FASTA    a whole screen through the service
 """
 
 import os
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+import psutil
 import typer
 from threadpoolctl import threadpool_limits
 
+from benchmarks.interfaces import measured
 from models.build import FOLDER, pairs
 from rotome.arrays import FloatArray, IntArray
 from rotome.evaluation.library import summarise
+from rotome.formats.upload import Upload
 from rotome.model_file import ModelFile
+from rotome.proteins.inputs import read_proteins
 from rotome.proteins.joining import Join
 from rotome.proteins.language_model import LanguageModel, windows
 from rotome.proteins.model import PairModel
 from rotome.proteins.screen import Grid, Keep, Screen
+from rotome.proteins.weights import ESM2_8M
+from tests.app import made_up
+from tests.sites import Site
 
 commands = typer.Typer(help=__doc__)
 
@@ -103,10 +113,15 @@ def screen(name: str = "human", proteins: int = 1000) -> None:
     rows = lightgbm.Dataset(join(vectors, first[some], second[some]), scores > noise)
     peer = lightgbm.train(settings, rows, ensemble.n_trees)
 
+    shares = vectors[:, join.runs[-1, 1] : -1].copy()
+    vectors_for_trees = vectors[:, : join.runs[-1, 1]].copy()
+
     def run_peer() -> None:
         for start in range(0, len(first), 4096):
             batch = slice(start, start + 4096)
-            peer.predict(numpy_features(join, vectors, first[batch], second[batch]), num_threads=1)
+            features = numpy_features(join, vectors_for_trees, first[batch], second[batch])
+            peer.predict(features, num_threads=1)
+            np.log1p(np.einsum("ij,ij->i", shares[first[batch]], shares[second[batch]]))
 
     print(f"| {name}: {ensemble.n_trees} trees, {grid.n_pairs:,} pairs | Pairs a second | Ratio |")
     print("|---|---|---|")
@@ -116,6 +131,31 @@ def screen(name: str = "human", proteins: int = 1000) -> None:
         for title, keep in [("top", Keep()), ("top_per_protein", Keep(top_per_protein=10))]:
             own = best_seconds(lambda keep=keep: Screen(model, grid, keep).run(vectors), 3)  # type: ignore[misc]
             print(f"| Rotome, `{title}` | {grid.n_pairs / own:,.0f} | {other / own:.1f}x |")
+
+
+@commands.command()
+def proteome(fasta: Path, proteins: int = 20_000) -> None:
+    """All against all, from the upload to the downloaded edge list, on a server with no cache."""
+    found = list(dict.fromkeys(read_proteins(Upload.of(fasta), on_invalid="skip").sequences))
+    chosen = {
+        f"p{i}": found[i] for i in np.random.default_rng(0).permutation(len(found))[:proteins]
+    }
+    weights = ESM2_8M.fetch().parent
+    with tempfile.TemporaryDirectory() as folder, Site(folder, weights_dir=weights) as site:
+
+        def run() -> str:
+            files = {"proteins": made_up.fasta(chosen)}
+            job = site.submit("/screen", files=files, data={"top_per_protein": 10})
+            while not (state := site.ended(job))["finished_at"]:
+                pass
+            site.client.get(f"/jobs/{job}/result?format=sif").raise_for_status()
+            return f"{state['result']['pairs_scored']:,} | {state['result']['total']:,}"
+
+        seconds, megabytes, counts = measured(run, psutil.Process(site.server.process.pid))
+    residues = sum(map(len, chosen.values()))
+    print("| Proteins | Residues | Pairs | Kept | Minutes | Peak MB, server and workers |")
+    print("|---|---|---|---|---|---|")
+    print(f"| {len(chosen):,} | {residues:,} | {counts} | {seconds / 60:.1f} | {megabytes:,.0f} |")
 
 
 if __name__ == "__main__":

@@ -124,7 +124,8 @@ class ScreenFields(_Proteins, _Scoring, total=False):
 
 class FeaturesFields(_Proteins, _LabelledSamples, total=False):
     profile: Annotated[
-        Literal["language-model", "search", "psiblast"] | None, "Where profiles come from."
+        Literal["language-model", "language-model-large", "search", "psiblast"] | None,
+        "Where profiles come from.",
     ]
     descriptor: Annotated[
         Literal["2dpca", "autocovariance", "dct", "matrix"] | None,

@@ -27,10 +27,10 @@ def lacking(reason):
 @pytest.fixture(scope="session")
 def weights_dir():
     """The language model, downloaded once into the user's own data folder."""
-    from rotome.proteins.sources import fetch_weights
+    from rotome.proteins.weights import ESM2_8M
 
     try:
-        return fetch_weights().parent
+        return ESM2_8M.fetch().parent
     except NotReadyError as error:
         lacking(error.detail)
 

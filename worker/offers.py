@@ -2,18 +2,18 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, get_args
 
 from rotome.errors import NotReadyError
 from rotome.proteins.homology.programs import installation_remedy
 from rotome.proteins.profiles import SourceName
-from rotome.proteins.sources import fetch_weights, source_status
+from rotome.proteins.sources import source_status
+from rotome.proteins.weights import DEFAULT_SOURCE, LANGUAGE_MODELS, LARGE_SOURCE
 from rotome.store import register
 from rotome.store.database import Database
 from worker.logs import log
 
-LANGUAGE_MODEL = "language-model"
 CLUSTERING = "clustering"
 ALL = (*get_args(SourceName), CLUSTERING)
 _RETRY_SECONDS = 60
@@ -41,19 +41,24 @@ def tags(offers: Offers) -> set[str]:
     }
 
 
-def _local_offer(name: Any) -> Offer:
+def _local_offer(name: Any, on_demand: bool) -> Offer:
     if name == CLUSTERING:
         return Offer("", None, installation_remedy("mmseqs"))
     status = source_status(name)
-    return Offer(status.fingerprint, status.release, status.remedy)
+    fetchable = on_demand and LANGUAGE_MODELS[name].downloadable
+    return Offer(status.fingerprint, status.release, None if fetchable else status.remedy)
 
 
-def local_offers(names: Sequence[str] = ALL) -> Offers:
-    return {name: _local_offer(name) for name in names}
+def local_offers(
+    names: Sequence[str] = ALL, on_demand: Collection[str] = LANGUAGE_MODELS.keys()
+) -> Offers:
+    """The language models in `on_demand` count as ready if they may yet be downloaded."""
+    return {name: _local_offer(name, name in on_demand) for name in names}
 
 
-def once_fetched(offers: Offers, remedy: str | None = None) -> Offers:
-    return offers | {LANGUAGE_MODEL: offers[LANGUAGE_MODEL]._replace(remedy=remedy)}
+def worker_offers() -> Offers:
+    """Workers leave the default weights to `WeightsFetch`, and do other jobs meanwhile."""
+    return local_offers(on_demand=[LARGE_SOURCE])
 
 
 def _registered(database: Database) -> list[Offers]:
@@ -67,7 +72,7 @@ def registered_offers(database: Database) -> Offers:
     """For each source, the offer of the node last heard from that has it ready."""
     nodes = _registered(database)
     if not nodes:  # The first worker has yet to start. It will fetch the weights when it does.
-        return once_fetched(local_offers())
+        return local_offers()
     ready = {name: o for offers in nodes[::-1] for name, o in offers.items() if not o.remedy}
     return nodes[0] | ready
 
@@ -81,21 +86,24 @@ def unmet(database: Database, needs: str) -> str | None:
 
 
 class WeightsFetch:
-    """Fetches the language model in the background. Jobs that need it wait in the queue."""
+    """Fetches the default language model in the background. Jobs that need it wait in the queue."""
 
     def __init__(self) -> None:
         self._failure: str | None = None
         threading.Thread(target=self._fetch, daemon=True).start()
 
     def offers(self, names: Sequence[str] = ALL) -> Offers:
-        offers = local_offers(names)
-        missing = LANGUAGE_MODEL in offers and offers[LANGUAGE_MODEL].remedy
-        return once_fetched(offers, self._failure) if missing else offers
+        if (failure := self._failure) is None:
+            return local_offers(names)
+        offers = local_offers(names, on_demand=())
+        if DEFAULT_SOURCE in offers and offers[DEFAULT_SOURCE].remedy:
+            offers[DEFAULT_SOURCE] = offers[DEFAULT_SOURCE]._replace(remedy=failure)
+        return offers
 
     def _fetch(self) -> None:
         while True:
             try:
-                fetch_weights()
+                LANGUAGE_MODELS[DEFAULT_SOURCE].fetch()
                 self._failure = None
             except (NotReadyError, OSError) as error:
                 if self._failure is None:

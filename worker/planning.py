@@ -5,22 +5,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rotome.errors import InputError, NotReadyError
+from rotome.model_file import KINDS
 from rotome.proteins.cache import cache_key
 from rotome.proteins.pairs import Proteins
 from rotome.proteins.profiles import Encoding
+from rotome.proteins.weights import DEFAULT_SOURCE, LANGUAGE_MODELS, LARGE_SOURCE
 from rotome.store import features, models
 from rotome.store.database import Database
 from rotome.store.jobs import QUICK_SECONDS, Part, Plan
 from worker import loading
-from worker.offers import LANGUAGE_MODEL, Offer, Offers, tag
+from worker.offers import Offer, Offers, tag
 from worker.parcels import pack
 
 SUPPLIED = "the uploaded matrices"
-_KINDS = {"pairs": "protein pairs", "expression": "expression samples"}
 
-_SECONDS_A_RESIDUE = {LANGUAGE_MODEL: 1e-4, "search": 1e-3, "psiblast": 1.5e-2}
+_SECONDS_A_RESIDUE = {DEFAULT_SOURCE: 1e-4, LARGE_SOURCE: 3e-4, "search": 1e-3, "psiblast": 1.5e-2}
 _CACHED_SECONDS_A_RESIDUE = 1e-6
-_PART_SECONDS = {LANGUAGE_MODEL: (1, 5), "search": (10, 60), "psiblast": (1, 30)}
+_PART_SECONDS = dict.fromkeys(LANGUAGE_MODELS, (1, 5)) | {"search": (10, 60), "psiblast": (1, 30)}
 """The least and the most. A search pays for starting MMseqs2 once a part."""
 _PARTS_WANTED = 32
 
@@ -55,7 +56,7 @@ class Planner:
         entry = models.find(self.database, self.owner, name)
         if kind not in (None, entry.card["kind"]):
             raise InputError(
-                f'The model "{name}" is for {_KINDS[entry.card["kind"]]}, not {_KINDS[str(kind)]}.'
+                f'The model "{name}" is for {KINDS[entry.card["kind"]]}, not {KINDS[str(kind)]}.'
                 " GET /models says what each is for.",
                 field="model",
             )
@@ -72,7 +73,7 @@ class Planner:
     ) -> list[Part]:
         """Parts that cover the proteins in order. Their step calls `Work.encodings`."""
         sequences, supplied = encodable.proteins.sequences, encodable.supplied
-        if supplied and source == LANGUAGE_MODEL:
+        if supplied and source in LANGUAGE_MODELS:
             raise InputError(
                 "Uploaded PSSMs stand in for a search, but this recipe reads a language model."
                 ' Choose a PSSM model, such as "human-pssm" or "yeast", or leave the PSSMs out.',

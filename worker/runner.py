@@ -13,7 +13,7 @@ from rotome.errors import RotomeError
 from rotome.store import jobs, queue, register
 from rotome.store.database import OUTAGES, outage
 from worker.logs import log
-from worker.offers import Offers, local_offers, tags
+from worker.offers import Offers, tags, worker_offers
 from worker.settings import Settings
 from worker.signals import Signals, tell
 from worker.steps import step
@@ -32,7 +32,7 @@ class Worker:
         signals: Signals,
         stopping: Callable[[], bool],
         job_id: str | None = None,
-        offers: Callable[[], Offers] = local_offers,
+        offers: Callable[[], Offers] = worker_offers,
     ) -> None:
         """With a `job_id`, the worker takes no other job's parts."""
         self.job_id = job_id
@@ -127,13 +127,17 @@ class Worker:
                 return queue.hand_back(self.database, part, self.settings.max_attempts, cause)
         return queue.Change()
 
+    def _renew(self) -> None:
+        """Apart from the endless loop, whose variables would keep a finished job's data alive."""
+        for work in self.held.copy():
+            lease = self.settings.lease_seconds
+            work.lost = not queue.renew(self.database, work.part, work.done, lease)
+
     def _keep_leases(self) -> None:
         while True:
             time.sleep(_RENEW_SECONDS)
             with suppress(*OUTAGES):
-                for work in self.held.copy():
-                    lease = self.settings.lease_seconds
-                    work.lost = not queue.renew(self.database, work.part, work.done, lease)
+                self._renew()
                 if counts := self.counts.copy():
                     register.add_counts(self.database, counts)
                     self.counts -= counts

@@ -14,15 +14,15 @@ def doctor(url: Url = None) -> None:
     with connected(url) as client:
         cards = client.models()
         findings = [("server", "ok", f"Rotome {client.ready()['version']}")] if url else []
-    fetches_itself = None
+    unfetched = set()
     if not url:
-        from worker.offers import LANGUAGE_MODEL, local_offers
+        from rotome.proteins.weights import LANGUAGE_MODELS
 
         findings += _installed()
-        fetches_itself = LANGUAGE_MODEL if local_offers()[LANGUAGE_MODEL].remedy else None
+        unfetched = {name for name, own in LANGUAGE_MODELS.items() if not own.path.is_file()}
     for card in cards:
         remedy = card["remedy"]
-        if card["kind"] == "pairs" and card["recipe"]["profile"] == fetches_itself:
+        if card["kind"] == "pairs" and card["recipe"]["profile"] in unfetched:
             remedy = "Needs the language model's weights, as above."
         findings.append((f"model {card['name']}", "not ready" if remedy else "ready", remedy or ""))
     print_table(("what", "state", "detail"), findings)

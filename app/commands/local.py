@@ -48,6 +48,7 @@ class LocalTransport(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if "prefer" in request.headers and (job := _JOB.fullmatch(request.url.path)):
             self._dispatcher.work_on(jobs.get(self._database, LOCAL_OWNER, job[1]))
+        request.headers.pop("idempotency-key", None)  # Nothing is retried, so nothing is hashed.
         sent: asyncio.Queue[Message | None] = asyncio.Queue(maxsize=2)
         call = asyncio.run_coroutine_threadsafe(self._call(request, sent), self._loop)
 

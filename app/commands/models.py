@@ -85,8 +85,12 @@ def delete(name: Name, url: Url = None) -> None:
 
 
 @commands.command()
-def fetch() -> None:
+def fetch(
+    large: Annotated[
+        bool, typer.Option("--large", help="That of human-large and cross-species-large.")
+    ] = False,
+) -> None:
     """Download the protein language model to this machine now, and print where it is."""
-    from rotome.proteins.sources import fetch_weights
+    from rotome.proteins.weights import ESM2_8M, ESM2_35M
 
-    print(fetch_weights())
+    print((ESM2_35M if large else ESM2_8M).fetch())

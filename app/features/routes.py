@@ -9,12 +9,15 @@ from app.openapi import submission
 from app.submissions import submit
 from rotome.errors import InputError
 from rotome.evaluation.options import StudyOptions
+from rotome.proteins.weights import DEFAULT_SOURCE, LARGE_SOURCE
 from rotome.store.jobs import Plan
 from worker.kinds import features
-from worker.offers import LANGUAGE_MODEL
 from worker.planning import Planner
 
 router = APIRouter(tags=["predict"])
+
+_AXES_OF = {DEFAULT_SOURCE: "human", LARGE_SOURCE: "human-large"}
+"""The shipped model whose 2DPCA axes describe a source's profiles."""
 
 
 def _examples() -> dict[str, dict[str, Any]]:
@@ -45,7 +48,7 @@ def _plan(fields: FeaturesRequest, planner: Planner) -> Plan:
         return _plan_genes(fields, planner)
     if fields.recipe:
         raise InputError('For proteins, choose with "profile" and "descriptor".', field="recipe")
-    source: str = fields.profile or ("search" if fields.pssms else LANGUAGE_MODEL)
+    source: str = fields.profile or ("search" if fields.pssms else DEFAULT_SOURCE)
     descriptor, entry = fields.descriptor or "matrix", None
     if fields.model:
         entry = planner.model(fields.model, "pairs")
@@ -55,7 +58,7 @@ def _plan(fields: FeaturesRequest, planner: Planner) -> Plan:
                 raise InputError(f'The model\'s {name} is "{recipe[name]}".', field=name)
         source, descriptor = recipe["profile"], recipe["descriptor"]
     elif descriptor == "2dpca":
-        entry = planner.model("human" if source == LANGUAGE_MODEL else "human-pssm")
+        entry = planner.model(_AXES_OF.get(source, "human-pssm"))
     return features.plan_proteins(planner, fields.encodable(), source, descriptor, entry)
 
 

@@ -15,9 +15,9 @@ from fastapi.responses import StreamingResponse
 from app.jobs.views import REPORT_KINDS
 from rotome.errors import InputError, NotFoundError, listing
 from rotome.formats.rows import write_rows
+from rotome.proteins.weights import LANGUAGE_MODELS
 from rotome.store import blobs, jobs, results
 from rotome.store.database import Database
-from worker.offers import LANGUAGE_MODEL
 from worker.parcels import unpack
 from worker.work import DRAWING_DATA, PROTEIN_NAMES
 
@@ -53,7 +53,7 @@ def download(database: Database, job: jobs.Job, format: Format) -> Response:
         return Response(html_report(_drawing_data(database, job)), 200, _INERT, MEDIA_TYPES[format])
     frames = results.read(database, job.id, 0, job.total)
     if format == "pssm":
-        if job.summary.get("profile_source") in (None, LANGUAGE_MODEL):
+        if job.summary.get("profile_source") in (None, *LANGUAGE_MODELS):
             raise InputError(
                 "Only a features job with `profile` search or psiblast has PSI-BLAST matrices.",
                 field="format",

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.papers.notebook import Notebook, compared, percent, table
-from models.build import pairs
+from models.build import fitted, pairs
 from rotome.evaluation.baselines import label_counts
 from rotome.evaluation.labelled import labelled_pairs
 from rotome.evaluation.library import summarise
 from rotome.evaluation.metrics import NAMES, areas
 from rotome.evaluation.options import EvaluateOptions
 from rotome.evaluation.plan import Plan
-from rotome.proteins.model import PairModel
 from rotome.proteins.recipe import PRESETS, PairRecipe
 from rotome.trees.recipe import ClassifierRecipe
 
@@ -49,6 +48,7 @@ FOR_RANDOM_FOLDS = {
     "products": False,
     "components": 192,
     "projection": 0,
+    "communities": 0,
     "classifier": ClassifierRecipe(
         method="rotboost",
         boosting="gradient",
@@ -158,10 +158,8 @@ def species(notebook: Notebook) -> None:
 
 
 def transfer(recipe: PairRecipe, threads: int) -> dict[str, dict[str, float]]:
-    yeast = pairs([SETS["Yeast"]])
-    rows = labelled_pairs(yeast, EvaluateOptions())
-    summaries = summarise(recipe, yeast.proteins.sequences, threads)
-    model = PairModel.fit(recipe, summaries, rows.ends[:, 0], rows.ends[:, 1], rows.labels, threads)
+    model = fitted(recipe, pairs([SETS["Yeast"]]), threads)
+    even = 0 if recipe.classifier.gives_log_odds else 0.5
     results = {}
     for name, (data, _) in PAPER_SPECIES.items():
         known = pairs([data])
@@ -170,11 +168,11 @@ def transfer(recipe: PairRecipe, threads: int) -> dict[str, dict[str, float]]:
         used, ends = np.unique(rows.ends, return_inverse=True)
         sequences = [known.proteins.sequences[i] for i in used]
         vectors = model.project(summarise(recipe, sequences, threads))
-        votes = model.ensemble.predict_proba(model.features.join(vectors, *ends.reshape(-1, 2).T))
-        called, truth = votes[:, 1] > 0.5, rows.labels == 1
+        scores = model.raw_scores(vectors, *ends.reshape(-1, 2).T)
+        called, truth = scores > even, rows.labels == 1
         results[name] = {
             "recall": called[truth].mean(),
             "shuffled": called[~truth].mean(),
-            "AUROC": areas(votes[:, 1], truth)[0],
+            "AUROC": areas(scores, truth)[0],
         }
     return results

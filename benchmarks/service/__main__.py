@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import func, select, text
 
-from rotome.proteins.sources import fetch_weights
+from rotome.proteins.weights import ESM2_8M
 from rotome.store import jobs, queue
 from tests.app import made_up
 from tests.sites import WAIT, Daemon, Postgres, Site, eventually, free_port
@@ -201,7 +201,7 @@ def main() -> None:
 
             def new_site(server: Postgres | None, **settings: Any) -> Site:
                 folder = Path(tempfile.mkdtemp(dir=root))
-                return Site(folder, server, weights_dir=fetch_weights().parent, **settings)
+                return Site(folder, server, weights_dir=ESM2_8M.fetch().parent, **settings)
 
             for name in sys.argv[1:] or measures:
                 for set_up, server in (("Embedded", None), ("Celery", postgres)):

@@ -20,7 +20,7 @@ from typing import Any
 import httpx
 from sqlalchemy import func, select
 
-from rotome.proteins.sources import fetch_weights
+from rotome.proteins.weights import ESM2_8M
 from rotome.store import queue, tables
 from tests.app import made_up
 from tests.sites import Daemon, Postgres, Site, eventually
@@ -150,7 +150,7 @@ def main(set_up: str = "celery", count: str = "10000") -> None:
 
             def new_site() -> Site:
                 folder = Path(tempfile.mkdtemp(dir=root))
-                return Site(folder, postgres, weights_dir=fetch_weights().parent, lease_seconds=3)
+                return Site(folder, postgres, weights_dir=ESM2_8M.fetch().parent, lease_seconds=3)
 
             sys.exit(not soak(new_site, int(count)))
     finally:

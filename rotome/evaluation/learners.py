@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.calibration import ClassCalibration, PairCalibration
@@ -39,6 +41,8 @@ class Fitted:
     scores: OfRows
     """Shape (n, n_classes): what the model's calibration reads."""
     ensemble: Ensemble | None = None
+    votes: OfRows | None = None
+    """Uncalibrated probabilities, if the scores are not."""
 
 
 class SampleLearner:
@@ -49,16 +53,14 @@ class SampleLearner:
         self, recipe: Any, train: IntArray, threads: int, progress: Progress
     ) -> tuple[Features, FloatArray]:
         """The recipe without its trees, and the inputs to train on."""
-        values, labels = self.samples.values[train], self.rows.labels[train]
-        features = self._features(GeneFeatures.fit(recipe, values, labels, threads, progress))
+        table, labels = self.samples.values, self.rows.labels[train]
+        features = self._features(GeneFeatures.fit(recipe, table, labels, threads, progress, train))
         return features, features.inputs(train)
 
     def fit(self, recipe: Any, train: IntArray, threads: int, progress: Progress) -> Fitted:
         model = ExpressionModel.fit(recipe, self.samples, train, threads, progress, guarded=False)
-        values = self.samples.values
-        return Fitted(
-            self._features(model.features), lambda r: model.votes(values[r]), model.ensemble
-        )
+        votes = partial(model.votes, self.samples.values)
+        return Fitted(self._features(model.features), votes, model.ensemble)
 
     def final(self, recipe: Any, train: IntArray, threads: int, progress: Progress) -> ModelFile:
         return ExpressionModel.fit(recipe, self.samples, train, threads, progress).to_file()
@@ -71,9 +73,7 @@ class SampleLearner:
         return ExpressionModel.from_file(file).calibrated(self._calibration(held_out)).to_file()
 
     def _features(self, features: GeneFeatures) -> Features:
-        return Features(
-            lambda rows: features.transform(self.samples.values[rows]), features.selected
-        )
+        return Features(partial(features.transform, self.samples.values), features.selected)
 
     def _calibration(self, held_out: Scored) -> ClassCalibration:
         weights = 1 / np.bincount(held_out.rows)[held_out.rows]
@@ -103,10 +103,16 @@ class PairLearner:
     def fit(self, recipe: Any, train: IntArray, threads: int, progress: Progress) -> Fitted:
         model = PairModel.fit(recipe, *self._training(recipe, train), threads, progress)
         vectors = model.project(self.summaries[summary_key(recipe)])
+
+        def scores(rows: IntArray) -> FloatArray:
+            return model.raw_scores(vectors, *self._ends(rows), threads)
+
+        squash = expit if recipe.classifier.gives_log_odds else np.asarray
         return Fitted(
             Features(lambda rows: model.features.join(vectors, *self._ends(rows))),
-            lambda rows: both_classes(model.raw_scores(vectors, *self._ends(rows), threads), 0),
+            lambda rows: both_classes(scores(rows), 0),
             model.ensemble,
+            lambda rows: both_classes(squash(scores(rows)), 1),
         )
 
     def final(self, recipe: Any, train: IntArray, threads: int, progress: Progress) -> ModelFile:

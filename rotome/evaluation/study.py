@@ -110,9 +110,8 @@ class Study:
                 "genes": np.zeros(0, np.intp),
                 "training_error": np.array([1 - shares.max()]),
             }
-        if not self.calibrating and (ensemble := fitted.ensemble) is not None:
-            inputs = fitted.features.inputs
-            fitted = replace(fitted, scores=lambda rows: ensemble.predict_proba(inputs(rows)))
+        if not self.calibrating and fitted.votes is not None:
+            fitted = replace(fitted, scores=fitted.votes)
         result: Arrays = {"scores": fitted.scores(fold.test).astype(np.float64)}
         if fitted.features.genes is not None:
             result["genes"] = fitted.features.genes

@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
 from rotome.model_file import checked, nested, section
 from rotome.progress import Progress, silent, span
+from rotome.proteins.communities import DIVISIONS, Communities
 from rotome.proteins.descriptors import project_matrices, projection_axes
 from rotome.proteins.joining import Join
-from rotome.proteins.partner_projection import Network, PartnerProjection
+from rotome.proteins.network import Network
+from rotome.proteins.partner_projection import PartnerProjection
 from rotome.proteins.recipe import PairRecipe
 from rotome.proteins.space import ProteinSpace
 
@@ -20,6 +22,7 @@ _SIMILARITY_DIMENSIONS = (16, 128)
 _KERNEL_DIMENSIONS = 128
 _SHOWN_COORDINATES = 16
 """The trees see these one by one, and the rest only through the affinity."""
+_COMMUNITY_WEIGHT = 0.75
 _BATCH = 512
 
 
@@ -27,9 +30,10 @@ _BATCH = 512
 class PairFeatures:
     """Everything that a pair model learns before its trees.
 
-    A protein's vector has three parts. Columns: its propensity and learned coordinates, then its
+    A protein's vector has four parts. Columns: its propensity and learned coordinates, then its
     descriptor, or its principal components and log length. Runs, for dot products: the coordinates
-    again, and unit vectors. Last, 1 if it is unlike the training proteins.
+    again, and unit vectors. Its communities, which the trees do not see. Last, 1 if it is unlike
+    the training proteins.
     """
 
     recipe: PairRecipe
@@ -37,6 +41,7 @@ class PairFeatures:
     """Of 2DPCA."""
     space: ProteinSpace
     projection: PartnerProjection | None
+    communities: Communities | None
 
     @classmethod
     def fit(
@@ -54,27 +59,34 @@ class PairFeatures:
         axes = None
         if recipe.descriptor == "2dpca":
             axes = projection_axes(_matrices(recipe, summaries)[used], recipe.axes)
-        values = np.empty((len(used), sum(_blocks(recipe))), np.float32)
+        values = np.empty((len(used), sum(_blocks(recipe))), np.float32, order="F")
         for start in range(0, len(used), _BATCH):
             rows = used[start : start + _BATCH]
             values[start : start + _BATCH] = _values(recipe, axes, summaries[rows])
-        space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.25))
+        space = ProteinSpace.fit(values, _blocks(recipe), recipe.seed, span(progress, 0, 0.1))
+        descriptors = values[:, : _blocks(recipe)[0]].copy()
+        space.standardise(values)
+        network = Network(len(used), first, second, np.asarray(labels))
 
+        communities = None
+        if count := recipe.n_communities:
+            step = span(progress, 0.1, 0.7)
+            communities = Communities.fit(values, network, count, recipe.seed, step)
         batches = []
         for start in range(0, len(values), _BATCH):
             batches.append(space.points(values[start : start + _BATCH]))
-            progress(0.25 + 0.15 * start / len(values))
+            progress(0.7 + 0.05 * start / len(values))
         points = np.concatenate(batches)
-        values = values[:, : _blocks(recipe)[0]].copy()  # frees the embeddings
+        del values
         projection, learned = None, points[:, :0]
         if recipe.projection:
-            network = Network(len(used), first, second, np.asarray(labels))
-            directions, step = space.directions(points, _KERNEL_DIMENSIONS), span(progress, 0.4, 1)
+            directions, step = space.directions(points, _KERNEL_DIMENSIONS), span(progress, 0.75, 1)
             projection, learned = PartnerProjection.fit(
                 points, directions, network, recipe.projection, recipe.seed, step
             )
-        features = cls(recipe, axes, space, projection)
-        vectors = features._vectors(values, points, learned, np.zeros(len(values), bool))
+        features = cls(recipe, axes, space, projection, communities)
+        unseen = np.zeros((len(points), _n_unseen(recipe)))
+        vectors = features._vectors(descriptors, points, learned, [unseen])
         return features, features.join(vectors, first, second)
 
     def describe(self, summaries: FloatArray) -> FloatArray:
@@ -86,13 +98,28 @@ class PairFeatures:
         vectors = np.empty((len(summaries), self.join.width), np.float32)
         for start in range(0, len(summaries), _BATCH):
             values = _values(self.recipe, self.axes, summaries[start : start + _BATCH])
-            points = self.space.points(values)
+            scaled = values.astype(np.float32)
+            self.space.standardise(scaled)
+            points = self.space.points(scaled)
             learned = points[:, :0]
             if self.projection:
                 learned = self.projection(points, self.space.directions(points, _KERNEL_DIMENSIONS))
-            unusual = self.space.unusual(values, points)
-            vectors[start : start + _BATCH] = self._vectors(values, points, learned, unusual)
+            unseen: list[Any] = [self.communities(scaled)] if self.communities else []
+            unseen.append(self.space.unusual(scaled, points)[:, None])
+            vectors[start : start + _BATCH] = self._vectors(values, points, learned, unseen)
         return vectors
+
+    def community_odds(self, vectors: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+        """What each pair's communities add to the trees' log odds."""
+        if self.communities is None:
+            return np.zeros(len(first))
+        overlap = self._overlap(vectors, first, second)[:, 0]
+        return _COMMUNITY_WEIGHT * (np.log1p(overlap, dtype=np.float64) - math.log(2))
+
+    @cached_property
+    def _overlap(self) -> Join:
+        width = self.join.width
+        return Join.dot_product(width, width - _n_unseen(self.recipe), width - 1)
 
     @staticmethod
     def unusual(vectors: FloatArray) -> BoolArray:
@@ -111,10 +138,10 @@ class PairFeatures:
         else:
             n_columns += min(recipe.components, dimensions) + 1
             runs += [np.ones(min(size, dimensions), np.float32) for size in _SIMILARITY_DIMENSIONS]
-        return Join.of(n_columns, runs, recipe.symmetric, recipe.products)
+        return Join.of(n_columns, runs, _n_unseen(recipe), recipe.symmetric, recipe.products)
 
     def _vectors(
-        self, values: FloatArray, points: FloatArray, learned: FloatArray, unusual: BoolArray
+        self, values: FloatArray, points: FloatArray, learned: FloatArray, unseen: list[Any]
     ) -> FloatArray:
         length = _blocks(self.recipe)[0] - 1
         columns = [learned[:, : 1 + _SHOWN_COORDINATES]]
@@ -125,7 +152,7 @@ class PairFeatures:
         else:
             columns += [points[:, : self.recipe.components], values[:, length, None]]
             runs += [self.space.directions(points, size) for size in _SIMILARITY_DIMENSIONS]
-        return np.hstack([*columns, *runs, unusual[:, None]], dtype=np.float32)
+        return np.hstack([*columns, *runs, *unseen], dtype=np.float32)
 
     def to_arrays(self) -> Arrays:
         arrays = nested("space", self.space.to_arrays())
@@ -133,12 +160,15 @@ class PairFeatures:
             arrays["axes"] = self.axes
         if self.projection:
             arrays |= nested("projection", self.projection.to_arrays())
+        if self.communities:
+            arrays |= nested("communities", self.communities.to_arrays())
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, recipe: PairRecipe) -> Self:
-        space = ProteinSpace.from_arrays(section("space", arrays), sum(_blocks(recipe)))
-        axes = projection = None
+        n_values = sum(_blocks(recipe))
+        space = ProteinSpace.from_arrays(section("space", arrays), n_values)
+        axes = projection = communities = None
         if recipe.descriptor == "2dpca":
             axes = checked(arrays, "axes", np.float64, recipe.matrix_shape[1], recipe.axes)
         if recipe.projection:
@@ -149,7 +179,14 @@ class PairFeatures:
                 min(size, _KERNEL_DIMENSIONS),
                 recipe.projection,
             )
-        return cls(recipe, axes, space, projection)
+        if count := recipe.n_communities:
+            communities = Communities.from_arrays(section("communities", arrays), n_values, count)
+        return cls(recipe, axes, space, projection, communities)
+
+
+def _n_unseen(recipe: PairRecipe) -> int:
+    """Values at the end of a vector that the trees do not see."""
+    return DIVISIONS * recipe.n_communities + 1
 
 
 def _blocks(recipe: PairRecipe) -> list[int]:

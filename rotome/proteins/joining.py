@@ -26,12 +26,19 @@ class Join:
     products: bool
 
     @classmethod
-    def of(cls, n_columns: int, runs: list[FloatArray], symmetric: bool, products: bool) -> Self:
-        """For vectors of the columns, then runs with these signs, then one value that is unused."""
-        signs = np.concatenate([np.zeros(n_columns), *runs, [0]], dtype=np.float32)
+    def of(
+        cls, n_columns: int, runs: list[FloatArray], n_unused: int, symmetric: bool, products: bool
+    ) -> Self:
+        """For vectors of the columns, then runs with these signs, then values that are unused."""
+        signs = np.concatenate([np.zeros(n_columns), *runs, np.zeros(n_unused)], dtype=np.float32)
         bounds = np.cumsum([n_columns, *map(len, runs)], dtype=np.intp)
         spans = np.column_stack([bounds[:-1], bounds[1:]])
         return cls(len(signs), n_columns, spans, signs, symmetric, products)
+
+    @classmethod
+    def dot_product(cls, width: int, start: int, end: int) -> Self:
+        """The one feature that is the dot product over this run."""
+        return cls(width, 0, np.array([[start, end]], np.intp), np.ones(width, "f4"), True, False)
 
     @property
     def n_features(self) -> int:

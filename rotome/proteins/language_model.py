@@ -2,13 +2,14 @@
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import cached
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.progress import Progress, silent
@@ -142,9 +143,9 @@ def _halved(values: FloatArray) -> FloatArray:
     return values.astype(np.float16).astype(np.float32)
 
 
-@cache
+@cached({}, condition=threading.Condition())
 def _session(weights: Weights, quantised: bool) -> Any:
-    """Kept for the life of the process. It owns no threads, so it survives a fork."""
+    """Made once for all threads, and kept. It owns no threads, so it survives a fork."""
     # ONNX Runtime reports usage to its maker unless this is set before it loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

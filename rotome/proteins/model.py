@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from rotome.arrays import FloatArray, IntArray
 from rotome.calibration import PairCalibration
@@ -63,10 +62,10 @@ class PairModel:
         if set(np.unique(labels).tolist()) != {0, 1}:
             raise InputError("Training needs both interacting and non-interacting pairs.")
         features, rows = PairFeatures.fit(
-            recipe, summaries, first, second, labels, span(progress, 0, 0.3)
+            recipe, summaries, first, second, labels, span(progress, 0, 0.6)
         )
         ensemble = recipe.classifier.fit(
-            rows, labels, seed=recipe.seed, threads=threads, progress=span(progress, 0.3, 1)
+            rows, labels, seed=recipe.seed, threads=threads, progress=span(progress, 0.6, 1)
         )
         used = [sequences[row] for row in np.union1d(first, second)] if len(sequences) else []
         return cls(features, ensemble, np.unique(text_digests(used)), bool((first == second).any()))
@@ -96,8 +95,9 @@ class PairModel:
 
         def score(start: int) -> None:
             batch = slice(start, start + size)
-            rows = join(vectors, first[batch], second[batch])
-            scores[batch] = self.ensemble.raw_score(rows)[:, -1]
+            pairs = vectors, first[batch], second[batch]
+            scores[batch] = self.ensemble.raw_score(join(*pairs))[:, -1]
+            scores[batch] += self.features.community_odds(*pairs)
 
         thread_map(score, range(0, len(scores), size), threads)
         return scores
@@ -177,12 +177,7 @@ class PairModel:
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
         """Read an untrusted file."""
-        if file.card.get("kind") != KIND:
-            raise InputError("This is not a model of protein pairs.")
-        try:
-            recipe = PairRecipe.model_validate(file.card.get("recipe"))
-        except ValidationError as error:
-            raise InputError("The model file is damaged: its recipe cannot be read.") from error
+        recipe = file.recipe(KIND, PairRecipe)
         features = PairFeatures.from_arrays(section("features", file.arrays), recipe)
         ensemble = Ensemble.from_arrays(section("trees", file.arrays))
         if (ensemble.n_features, ensemble.n_classes) != (features.join.n_features, 2):

@@ -12,20 +12,19 @@ from typing import Self
 
 import numpy as np
 
-from rotome.arrays import Arrays, FloatArray, IntArray
+from rotome.arrays import Arrays, FloatArray
 from rotome.errors import InputError
 from rotome.model_file import checked, nested, section
 from rotome.progress import Progress, span
 from rotome.proteins.linear_map import LinearMap
+from rotome.proteins.network import PRIOR_DEGREE, Network
 
 LANDMARKS = 3072
 _RIDGE = 2.5
 _SHARPNESS = 3.0
 _LINEAR_SHARE = 0.3
 _JITTER = 0.01
-_PRIOR_DEGREE = 5.0
 _ITERATIONS = 5
-_LEAST_NETWORK = 0.05
 _BATCH = 1024
 
 
@@ -46,7 +45,7 @@ class PartnerProjection:
         cls,
         points: FloatArray,
         directions: FloatArray,
-        network: "Network",
+        network: Network,
         rank: int,
         seed: int,
         progress: Progress,
@@ -58,7 +57,7 @@ class PartnerProjection:
         from scipy.linalg import blas, cholesky, solve_triangular
 
         rng, (n, n_linear) = np.random.default_rng(seed), points.shape
-        weights = network.degrees + _PRIOR_DEGREE
+        weights = network.degrees + PRIOR_DEGREE
         scale = weights.mean()
         weights = (weights / scale).astype(np.float32)[:, None]
         chance = rng.exponential(size=n) / (network.degrees + 0.1)
@@ -125,38 +124,6 @@ class PartnerProjection:
         if landmarks.n_outputs > LANDMARKS or weights.n_outputs != 1 + len(signs):
             raise InputError("The model file is damaged: its projection is malformed.")
         return cls(landmarks, weights, np.sign(signs))
-
-
-class Network:
-    """Labelled pairs as a graph."""
-
-    def __init__(self, n: int, first: IntArray, second: IntArray, labels: IntArray) -> None:
-        from scipy import sparse
-        from scipy.sparse.csgraph import connected_components
-
-        ends = np.concatenate([first, second]), np.concatenate([second, first])
-        positive = np.tile(labels == 1, 2).astype(np.float64)
-        listed = sparse.csr_array((np.ones(len(positive)), ends), shape=(n, n))
-        self._interactions = sparse.csr_array((positive, ends), shape=(n, n))
-        self.degrees = self._interactions.sum(axis=1)
-        counts = listed.sum(axis=1)
-
-        # Pooled data sets (species, say) list no pair across their borders. Degrees are compared
-        # within each, or belonging to the same one would pass for a reason to interact.
-        part = connected_components(listed, directed=False)[1]
-        large = np.bincount(part, counts) >= _LEAST_NETWORK * counts.sum()
-        part = np.unique(np.where(large[part], part, -1), return_inverse=True)[1]
-        totals = np.bincount(part, self.degrees)
-        self._spread = np.zeros((n, len(totals)))
-        self._spread[np.arange(n), part] = self.degrees / np.sqrt(np.maximum(totals, 1))[part]
-
-        expected = counts * (totals / np.maximum(np.bincount(part, counts), 1))[part]
-        self.propensities = (self.degrees - expected) / (counts + _PRIOR_DEGREE)
-        """How far each protein's share of interacting pairs is above the usual one."""
-
-    def modularity(self, values: FloatArray) -> FloatArray:
-        """B times `values`: each protein's sum over its partners, less what its degree gives."""
-        return self._interactions @ values - self._spread @ (self._spread.T @ values)
 
 
 def _nearness(cosines: FloatArray) -> FloatArray:

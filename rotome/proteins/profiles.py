@@ -9,7 +9,7 @@ from rotome.progress import Progress, silent
 
 RESIDUES = "ARNDCQEGHILKMFPSTWYV"
 
-SourceName = Literal["language-model", "search", "psiblast"]
+SourceName = Literal["language-model", "language-model-large", "search", "psiblast"]
 
 
 @dataclass(frozen=True)

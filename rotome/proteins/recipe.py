@@ -52,6 +52,13 @@ class PairRecipe(BaseModel):
     projection: int = Field(
         128, ge=0, le=256, description="Coordinates learned from who interacts with whom."
     )
+    communities: int = Field(
+        32,
+        ge=0,
+        le=128,
+        description="Groups of proteins that interact among themselves. Their log odds are added"
+        " to those of gradient boosting, and have no effect with another classifier.",
+    )
     symmetric: bool = Field(
         True, description="Join two proteins as a+b and |a-b|. If false, as a and b, in order."
     )
@@ -73,6 +80,10 @@ class PairRecipe(BaseModel):
         if self.embeddings and self.components is None:
             raise ValueError("embeddings are too wide for the trees: give components a number")
         return self
+
+    @property
+    def n_communities(self) -> int:
+        return self.communities if self.classifier.gives_log_odds else 0
 
     @property
     def matrix_shape(self) -> tuple[int, ...]:
@@ -105,10 +116,16 @@ class PairRecipe(BaseModel):
         return np.concatenate(parts)
 
 
-_PLAIN: dict[str, Any] = {"profile": "search", "components": None, "projection": 0}
+_PLAIN: dict[str, Any] = {
+    "profile": "search",
+    "components": None,
+    "projection": 0,
+    "communities": 0,
+}
 
 PRESETS = {
     "default": PairRecipe(),
+    "large": PairRecipe(profile="language-model-large"),
     # The paper's method, made symmetric and given enough trees.
     "pssm": PairRecipe(
         **_PLAIN,
@@ -126,6 +143,7 @@ PRESETS = {
     "ordered": PairRecipe(
         components=64,
         projection=0,
+        communities=0,
         symmetric=False,
         classifier=_BOOSTED.model_copy(
             update={

@@ -1,11 +1,10 @@
 """Profile sources by name."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from rotome.proteins.language_model import LanguageModel
 from rotome.proteins.profiles import ProfileSource, SourceName
-from rotome.proteins.weights import ESM2_8M
+from rotome.proteins.weights import LANGUAGE_MODELS
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,8 @@ class SourceStatus:
 
 def open_source(name: SourceName, threads: int = 1) -> ProfileSource:
     """Cheap: weights are fetched and programs started only when a protein is encoded."""
-    if name == "language-model":
-        return LanguageModel(ESM2_8M, threads)
+    if name in LANGUAGE_MODELS:
+        return LanguageModel(LANGUAGE_MODELS[name], threads)
     from rotome.proteins import homology
 
     return homology.open_source(name, threads)
@@ -28,8 +27,8 @@ def open_source(name: SourceName, threads: int = 1) -> ProfileSource:
 
 def source_status(name: SourceName) -> SourceStatus:
     """Whether the source can encode without a download. Quick, and changes nothing."""
-    if name == "language-model":
-        model = LanguageModel(ESM2_8M)
+    if name in LANGUAGE_MODELS:
+        model = LanguageModel(LANGUAGE_MODELS[name])
         ready = model.weights.path.is_file()
         remedy = None if ready else model.weights.remedy
         return SourceStatus(ready, model.fingerprint, model.release, remedy)
@@ -37,8 +36,3 @@ def source_status(name: SourceName) -> SourceStatus:
 
     status = homology.status(name)
     return SourceStatus(status.ready, status.fingerprint, status.release, status.remedy)
-
-
-def fetch_weights() -> Path:
-    """Download the default language model now, rather than at the first prediction."""
-    return ESM2_8M.fetch()

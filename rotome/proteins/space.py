@@ -62,19 +62,24 @@ class ProteinSpace:
         known = LinearMap.of(coarse.T, np.int8)
         return cls(centre, spread, basis, softening, known, least)
 
-    def points(self, values: FloatArray) -> FloatArray:
+    def standardise(self, values: FloatArray) -> None:
+        """In place. The other methods take values that have been through this."""
+        values -= self.centre
+        values /= self.spread
+
+    def points(self, scaled: FloatArray) -> FloatArray:
         """Unit vectors, shape (n_proteins, n_dimensions)."""
-        return unit_rows(self.basis((values - self.centre) / self.spread))
+        return unit_rows(self.basis(scaled))
 
     def directions(self, points: FloatArray, n_dimensions: int) -> FloatArray:
         """Unit vectors whose dot product is two proteins' similarity over the first dimensions."""
         return unit_rows((points * self.softening)[:, :n_dimensions])
 
-    def unusual(self, values: FloatArray, points: FloatArray) -> BoolArray:
+    def unusual(self, scaled: FloatArray, points: FloatArray) -> BoolArray:
         """Lonelier than 99% of the training proteins, or far outside their range."""
         likeness = self.known(self.directions(points, _LIKENESS_DIMENSIONS)).max(axis=1)
         # The distance counts what the components leave out, which a cosine cannot see.
-        distances = np.abs((values - self.centre) / self.spread).mean(axis=1)
+        distances = np.abs(scaled).mean(axis=1)
         return (likeness < self.least_likeness) | (distances > _GREATEST_DISTANCE)
 
     def to_arrays(self) -> Arrays:

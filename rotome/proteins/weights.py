@@ -16,6 +16,11 @@ from rotome.paths import data_dir
 _FILE = "model.safetensors"
 
 
+def _named_folder() -> Path | None:
+    named = os.environ.get("ROTOME_WEIGHTS_DIR")
+    return Path(named) if named else None
+
+
 @dataclass(frozen=True)
 class Weights:
     repository: str
@@ -27,31 +32,31 @@ class Weights:
 
     @property
     def path(self) -> Path:
-        """In `ROTOME_WEIGHTS_DIR`, under the model's name or directly, or in the data folder."""
-        name = self.repository.partition("/")[2]
-        named = os.environ.get("ROTOME_WEIGHTS_DIR")
-        if not named:
-            return data_dir() / "weights" / name / _FILE
-        return (Path(named, name) if Path(named, name).is_dir() else Path(named)) / _FILE
+        """Under the model's name. The default model may also lie directly in the named folder."""
+        folder = _named_folder() or data_dir() / "weights"
+        own = folder / self.repository.partition("/")[2]
+        directly = self == ESM2_8M and _named_folder() and not own.is_dir()
+        return (folder if directly else own) / _FILE
+
+    @property
+    def downloadable(self) -> bool:
+        """An operator who names a folder wants no downloads."""
+        return _named_folder() is None
 
     @property
     def remedy(self) -> str:
-        if os.environ.get("ROTOME_WEIGHTS_DIR"):
-            return (
-                f"Put {_FILE} of {self.repository} at {self.path}, or unset ROTOME_WEIGHTS_DIR and"
-                " run `rotome models fetch`."
-            )
-        return (
-            "Run `rotome models fetch` with a network connection, or set ROTOME_WEIGHTS_DIR to a"
-            f" folder that holds {_FILE} of {self.repository}."
-        )
+        command = "`rotome models fetch`" if self == ESM2_8M else "`rotome models fetch --large`"
+        put = f"{_FILE} of {self.repository} at {self.path}"
+        if self.downloadable:
+            return f"Run {command} with a network connection, or put {put}."
+        return f"Put {put}, or unset ROTOME_WEIGHTS_DIR and run {command}."
 
     def fetch(self) -> Path:
         """The weights file, downloaded first if it is not here yet."""
         path = self.path
         if path.is_file():
             return path
-        if os.environ.get("ROTOME_WEIGHTS_DIR"):
+        if not self.downloadable:
             raise NotReadyError(f"The weights of {self.title} are missing. {self.remedy}")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
@@ -104,5 +109,16 @@ ESM2_8M = Weights(
     width=320,
 )
 
-LANGUAGE_MODELS = {"language-model": ESM2_8M}
+ESM2_35M = Weights(
+    "facebook/esm2_t12_35M_UR50D",
+    "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
+    "e35647818e0e064351d4531ed480d225a002567b4b2b93ad3a9246d753150fc0",
+    "ESM-2 35M",
+    n_layers=12,
+    width=480,
+)
+
+DEFAULT_SOURCE = "language-model"
+LARGE_SOURCE = "language-model-large"
+LANGUAGE_MODELS = {DEFAULT_SOURCE: ESM2_8M, LARGE_SOURCE: ESM2_35M}
 """By the name of the profile source."""

@@ -114,7 +114,7 @@ def _renumber(axis: Any, numbers: Any, used: Any, n_used: int) -> int:
 def _link(recipe: ClassifierRecipe) -> Link:
     if recipe.method != "rotboost":
         return Link.MEAN
-    if recipe.boosting == "gradient":
+    if recipe.gives_log_odds:
         return Link.LOGIT
     return Link.VOTE if recipe.voting == "hard" else Link.MEAN
 

@@ -106,6 +106,10 @@ class ClassifierRecipe(BaseModel):
             return self.n_estimators or 100
         return self.n_rounds if self.method == "rotboost" else 1
 
+    @property
+    def gives_log_odds(self) -> bool:
+        return self.method == "rotboost" and self.boosting == "gradient"
+
     def fit(
         self,
         X: FloatArray,

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rotome.formats.pssm import COLUMNS, write_pssm
 from tests.app import made_up
 from tests.sites import Site
 
@@ -103,6 +104,19 @@ def test_a_repeated_or_ambiguous_id_must_mean_one_sequence(site):
     )
     second = f"{FASTA}>sp|Q00001|X_HUMAN GN=TP53\n{C}"
     assert "ambiguous" in site.refused("/predict", files=files | {"proteins": second})
+
+
+@pytest.mark.parametrize("order", [COLUMNS, "".join(sorted(COLUMNS))])
+@pytest.mark.parametrize("width", [3, 4], ids=["blastpgp", "blast+"])
+def test_a_pssm_is_read_by_its_header_and_refused_if_cut_short(site, order, width):
+    scores = np.random.default_rng(0).integers(-13, 14, (len(A), 20))  # At width 3, some touch.
+    lines = [" " * 9 + "".join(f"{residue:>{width}}" for residue in order)]
+    for at, row in enumerate(scores[:, [COLUMNS.index(residue) for residue in order]]):
+        lines.append(f"{at + 1:5} {A[at]}  " + "".join(f"{score:>{width}}" for score in row))
+    files = {"proteins": f">p\n{A}\n", "pssms": "\r\n".join(lines)}
+    assert site.result("/features", files=files)["items"][0]["profile"] == scores.tolist()
+    for short in ("\n".join(lines[:-5]), write_pssm(A, scores)[:2000]):
+        assert "cut short" in site.refused("/features", files=files | {"pssms": short})
 
 
 def test_three_bad_records_among_20000_are_all_named(site):

@@ -180,5 +180,18 @@ def test_without_a_network_proteins_are_refused_and_expression_works(make_site):
     with offline:
         eventually(lambda: not offline.client.get("/models/human").json()["ready"])
         assert "no network" in offline.refused("/predict", 409, json=made_up.one_pair())
+        assert "fetch --large" in offline.client.get("/models/human-large").json()["remedy"]
         files = {"expression": (EXAMPLES / "simulated-samples.csv").read_bytes()}
         assert offline.result("/predict", data={"model": "leukemia"}, files=files)["total"] > 0
+
+
+def test_the_large_language_model_is_downloaded_only_when_a_job_needs_it(site, make_site):
+    request = {"model": "human-large", **made_up.one_pair()}
+    assert "ROTOME_WEIGHTS_DIR" in site.refused("/predict", 409, json=request)
+
+    with make_site(weights_dir="", workers=1) as fresh:
+        assert fresh.client.get("/models/human-large").json()["ready"]
+        assert not list(fresh.folder.glob("data/weights/*35M*"))
+        result = fresh.result("/predict", json=request)
+    assert result["profile_release"].startswith("ESM-2 35M")
+    assert 0 < result["items"][0]["probability"] < 1

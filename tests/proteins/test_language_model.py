@@ -103,7 +103,7 @@ def test_with_no_network_the_error_comes_at_once_with_the_remedy(tmp_path):
             "HF_HOME": str(tmp_path / "hub"),
             "ROTOME_DATA_DIR": str(tmp_path),
         }
-        code = "from rotome.proteins.sources import fetch_weights; fetch_weights()"
+        code = "from rotome.proteins.weights import ESM2_8M; ESM2_8M.fetch()"
         run = subprocess.run(
             [sys.executable, "-c", code], env=environment, capture_output=True, text=True
         )

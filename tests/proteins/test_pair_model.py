@@ -70,7 +70,7 @@ def test_proteins_outside_the_training_pairs_teach_nothing(world, fitted):
 def test_the_join_agrees_with_numpy(symmetric, products):
     vectors = np.random.default_rng(0).normal(size=(9, 50)).astype(np.float32)
     signs = np.array([1, -1, 1], np.float32)
-    join = Join.of(5, [signs, np.ones(41)], symmetric, products)
+    join = Join.of(5, [signs, np.ones(41)], 1, symmetric, products)
     a, b = vectors[:8], vectors[1:]
     parts = [a + b, abs(a - b), a * b] if symmetric else [a, b, a * b, abs(a - b)]
     columns = [part[:, :5] for part in parts[: None if products else 2]]
@@ -126,7 +126,9 @@ def test_a_file_with_any_array_missing_or_cut_short_is_refused(fitted):
                 PairModel.from_file(ModelFile(file.card, arrays))
 
 
-@pytest.mark.parametrize("change", [{"axes": 4}, {"components": 3}, {"projection": 2}, {"x": 1}])
+@pytest.mark.parametrize(
+    "change", [{"axes": 4}, {"components": 3}, {"projection": 2}, {"communities": 5}, {"x": 1}]
+)
 def test_a_file_whose_recipe_does_not_fit_its_arrays_is_refused(fitted, change):
     file = fitted.model.to_file()
     file.card["recipe"] |= change

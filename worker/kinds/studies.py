@@ -75,7 +75,7 @@ def plan_assessment(
     from rotome.evaluation import stored
 
     stored.check(_file(planner.database, planner.owner, entry.name, entry.checksum), data, options)
-    recipes = [planner.load(entry).recipe] if encodable else []
+    recipes = [PairRecipe.model_validate(entry.card["recipe"])] if encodable else []
     preparing, shared = _summarising(planner, encodable, recipes)
     shared["study"] = options.model_dump(mode="json", exclude_unset=True)
     stages = [stage for stage in (preparing, [Part("studies.assess", 1, shared)]) if stage]

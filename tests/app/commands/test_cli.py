@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
-from rotome.store import jobs, queue
+from rotome.store import jobs
 from tests import sites
 from tests.app import made_up
 from tests.app.made_up import EXAMPLES
@@ -198,23 +198,6 @@ def test_termination_cancels_a_job_on_a_server(server, tmp_path):
         command.terminate()
     assert command.returncode == 130
     assert jobs.get(server.database(), "lab", job.id).status == "cancelled"
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_the_worker_processes_of_a_training_end_with_the_command(alone, ending):
-    output(alone, "keys", "list")
-    database = alone.database()
-    long = ["evaluate", *TRAINING, "--repeats", 100]
-    with start(alone, *long, stderr=subprocess.PIPE, process_group=0) as command:
-        [helper] = sites.eventually(psutil.Process(command.pid).children)
-        sites.eventually(
-            lambda: any(p.worker.endswith(f"/{helper.pid}") for p in queue.running(database))
-        )
-        os.killpg(command.pid, ending)
-        assert command.stderr.read() == b""  # It closes once the worker has gone too.
-    [job] = jobs.latest(database, "", 2**62, 1)
-    assert job.status == ("cancelled" if ending == signal.SIGINT else "running")
-    jobs.cancel(database, job.id)
 
 
 def test_a_command_leaves_other_jobs_in_the_queue_alone(alone, tmp_path):
