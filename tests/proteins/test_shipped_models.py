@@ -13,7 +13,9 @@ from rotome.proteins.recipe import PRESETS
 from rotome.proteins.sources import open_source
 
 
-@pytest.fixture(scope="module", params=["human", "cross-species"])
+@pytest.fixture(
+    scope="module", params=["human", "human-large", "cross-species", "cross-species-large"]
+)
 def shipped(request):
     data = (FOLDER / f"{request.param}.safetensors").read_bytes()
     specification = json.loads((FOLDER / f"{request.param}.json").read_text())
