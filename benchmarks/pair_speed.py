@@ -27,7 +27,7 @@ from rotome.proteins.joining import Join
 from rotome.proteins.language_model import LanguageModel, windows
 from rotome.proteins.model import PairModel
 from rotome.proteins.screen import Grid, Keep, Screen
-from rotome.proteins.weights import ESM2_8M
+from rotome.proteins.weights import ESM2_8M, ESM2_35M
 from tests.app import made_up
 from tests.sites import Site
 
@@ -49,13 +49,13 @@ def human_proteins(count: int) -> list[str]:
 
 
 @commands.command()
-def encoding(proteins: int = 40, threads: int = os.cpu_count() or 1) -> None:
+def encoding(large: bool = False, proteins: int = 40, threads: int = os.cpu_count() or 1) -> None:
     """Residues a second. The peer gets the same windows, alone or sorted into padded batches."""
     import torch
     from transformers import EsmForMaskedLM
 
     torch.set_num_threads(threads)
-    ours = LanguageModel(threads=threads)
+    ours = LanguageModel(ESM2_35M if large else ESM2_8M, threads)
     peer = EsmForMaskedLM.from_pretrained(ours.weights.repository, revision=ours.weights.revision)
 
     def run_peer(sequences: list[str], size: int) -> None:

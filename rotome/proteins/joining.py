@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from rotome.arrays import FloatArray, IntArray
-from rotome.trees.compiled import kernel
+from rotome.trees.compiled import bare_kernel
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Join:
         return out
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@bare_kernel(fastmath={"reassoc", "contract"})
 def _join(
     vectors: FloatArray,
     ends: IntArray,
@@ -71,17 +71,21 @@ def _join(
     products: bool,
     out: FloatArray,
 ) -> None:
+    # Each loop runs over whole slices, with no offset that might be negative, so it vectorises.
     for pair in range(ends.shape[1]):
         a, b, row = vectors[ends[0, pair]], vectors[ends[1, pair]], out[pair]
+        second, third, fourth = row[n:], row[2 * n :], row[3 * n :]
         for j in range(n):
             row[j] = a[j] + b[j] if symmetric else a[j]
-            row[n + j] = abs(a[j] - b[j]) if symmetric else b[j]
-            if products:
-                row[2 * n + j] = a[j] * b[j]
-                if not symmetric:
-                    row[3 * n + j] = abs(a[j] - b[j])
+        for j in range(n):
+            second[j] = abs(a[j] - b[j]) if symmetric else b[j]
+        for j in range(n if products else 0):
+            third[j] = a[j] * b[j]
+        for j in range(n if products and not symmetric else 0):
+            fourth[j] = abs(a[j] - b[j])
         for dot in range(len(runs)):
-            total = np.float32(0)
-            for j in range(runs[dot, 0], runs[dot, 1]):
-                total += a[j] * b[j] * signs[j]
+            run = slice(runs[dot, 0], runs[dot, 1])
+            x, y, sign, total = a[run], b[run], signs[run], np.float32(0)
+            for j in range(len(sign)):
+                total += x[j] * y[j] * sign[j]
             row[len(row) - len(runs) + dot] = total

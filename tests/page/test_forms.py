@@ -129,7 +129,7 @@ def test_every_control_is_a_field_of_the_api_and_every_form_fits_a_phone(page, s
 def test_only_ready_models_are_offered_each_with_its_organisms_and_its_figure(page, site):
     cards = [c for c in site.client.get("/models").json()["items"] if c["kind"] == "pairs"]
     page.goto("/")
-    expect(page.locator(".model")).to_have_count(sum(card["ready"] for card in cards))
+    expect(page.locator(".model:visible")).to_have_count(sum(card["ready"] for card in cards))
     for card in cards:
         if card["ready"]:
             choice = page.locator(f".model:has([value='{card['name']}'])")

@@ -3,6 +3,8 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+from rotome.formats.pssm import write_pssm
+from rotome.proteins.substitution import substitution_rows
 from tests.app import made_up
 from tests.page import using
 from tests.page.using import box, button
@@ -84,6 +86,20 @@ def test_a_trained_pair_model_draws_each_score_against_its_held_out_pairs(page, 
     assert (marker[0] - axis[0]) / axis[1] == pytest.approx(last["probability"], abs=0.002)
     known = site.client.get("/models/simulated-pairs").json()["evaluation"]["score_distribution"]
     assert sum(known["interacting"][25:]) > sum(known["non_interacting"][25:])
+
+
+def test_own_profiles_are_scored_on_a_server_with_no_database(page, site):
+    page.goto("/")
+    page.get_by_label("A list of pairs").check()
+    box(page, "Pairs").fill("P0\tP1")
+    page.get_by_text("More options").click()
+    proteins = made_up.proteins(2).items()
+    using.drop(
+        page, "pssms", **{f"{n}.pssm": write_pssm(s, substitution_rows(s)) for n, s in proteins}
+    )
+    page.get_by_text("Models for your own profiles").click()
+    page.locator("[name=model][value=yeast]").check()
+    assert site.job(using.run(page, "Score"))["model"] == "yeast"
 
 
 def test_names_that_look_like_markup_stay_text(page):
