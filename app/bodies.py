@@ -17,6 +17,7 @@ from starlette.types import Message
 
 from app.problems import invalid
 from rotome.errors import InputError, TooLargeError, UnavailableError
+from rotome.fields import FILE_FIELDS
 from rotome.formats.upload import Upload
 
 MAX_JSON_BYTES = 256 * 1024**2
@@ -24,7 +25,8 @@ MAX_JSON_VALUES = 10_000_000
 MAX_FILES = 10_000
 _PIECE_BYTES = 1024**2
 
-FILE_FIELDS = ("proteins", "targets", "pairs", "pssms", "expression", "labels", "annotation")
+OPEN_FORM = "rotome.form"
+"""Where a command that runs the app itself puts its form in the scope, so no file is copied."""
 _JSON_FIELDS = ("samples", "recipe", "recipes")
 _LIST_FIELDS = ("pssms", "recipes")
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
@@ -95,10 +97,12 @@ async def received(request: Request, max_bytes: int) -> AsyncIterator[Body]:
         limit = min(max_bytes, MAX_JSON_BYTES)
         yield await limited(request, limit, "Send large input as files, gzipped.").body()
         return
+    request = limited(request, max_bytes, "Gzip the files, or split the job.")
+    if OPEN_FORM in request.scope:
+        yield request.scope[OPEN_FORM]
+        return
     try:
-        form = await limited(request, max_bytes, "Gzip the files, or split the job.").form(
-            max_files=MAX_FILES, max_fields=100, max_part_size=32 * 1024**2
-        )
+        form = await request.form(max_files=MAX_FILES, max_fields=100, max_part_size=32 * 1024**2)
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
@@ -144,7 +148,7 @@ def _whole(file: BinaryIO) -> bytes:
 def _form_value(name: str, value: UploadFile | str) -> Any:
     if not isinstance(value, str) and name in FILE_FIELDS:
         return Upload(value.filename or name, partial(_whole, value.file))
-    data = value.encode() if isinstance(value, str) else value.file.read()
+    data = value.encode() if isinstance(value, str) else _whole(value.file)
     if name in FILE_FIELDS + _JSON_FIELDS and data.lstrip().startswith((b"{", b"[")):
         return _json(data, f'The field "{name}"')
     return value if isinstance(value, str) else Upload(value.filename or name, data)

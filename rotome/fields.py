@@ -37,6 +37,8 @@ Samples = Iterable[Mapping[str, Any]] | PathLike[str]
 Recipe = str | Mapping[str, Any] | PathLike[str]
 Recipes = Sequence[Recipe]
 
+FILE_FIELDS = ("proteins", "targets", "pairs", "pssms", "expression", "labels", "annotation")
+
 Kind = Literal["predict", "screen", "features", "train", "evaluate"]
 
 

@@ -29,7 +29,7 @@ def _restored(fields: dict[Any, Any]) -> Any:
         case None:
             return fields
         case "array":
-            return np.frombuffer(fields["data"], fields["dtype"]).reshape(fields["shape"]).copy()
+            return np.frombuffer(fields["data"], fields["dtype"]).reshape(fields["shape"])
         case "frame":
             return bytes_frame(fields["data"])
         case record:
@@ -41,4 +41,5 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(data: bytes) -> Any:
+    """Its arrays are read-only."""
     return msgpack.unpackb(data, object_hook=_restored, strict_map_key=False)

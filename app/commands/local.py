@@ -1,15 +1,18 @@
 """The API inside the command's own process, reached without a socket."""
 
 import asyncio
+import io
 import re
 import threading
 from collections.abc import Coroutine, Iterator
 from typing import Any, TypeVar, cast
 
 import httpx
+from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
 from app.access import LOCAL_OWNER
+from app.bodies import OPEN_FORM
 from app.main import create_app
 from app.service import Service
 from rotome.store import jobs
@@ -20,6 +23,13 @@ from worker.settings import Settings
 T = TypeVar("T")
 
 _JOB = re.compile(r"/jobs/(\w+)")
+
+
+def _form_value(file_name: str | None, content: Any) -> UploadFile | str:
+    if file_name is None:
+        return content
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    return UploadFile(file, filename=file_name)
 
 
 class LocalTransport(httpx.BaseTransport):
@@ -82,7 +92,7 @@ class LocalTransport(httpx.BaseTransport):
             finished = (chunk := next(chunks, None)) is None
             return {"type": "http.request", "body": chunk or b"", "more_body": not finished}
 
-        scope = {
+        scope: dict[str, Any] = {
             "type": "http",
             "asgi": {"version": "3.0", "spec_version": "2.4"},
             "method": request.method,
@@ -90,6 +100,8 @@ class LocalTransport(httpx.BaseTransport):
             "query_string": request.url.query,
             "headers": [(name.lower(), value) for name, value in request.headers.raw],
         }
+        if parts := request.extensions.get("form"):
+            scope[OPEN_FORM] = FormData([(name, _form_value(*part)) for name, part in parts])
         try:
             await self._app(scope, receive, sent.put)
         except Exception:

@@ -101,7 +101,10 @@ class Client:
         with ExitStack() as files:
             request = request_body(fields, files)
             request["headers"]["Idempotency-Key"] = idempotency_key or uuid.uuid4().hex
-            request["extensions"] = {"trace": lambda event, _: events.add(event)}
+            request["extensions"] = {
+                "trace": lambda event, _: events.add(event),
+                "form": request.get("files"),  # For a transport that needs no encoding.
+            }
             try:
                 return self._job(self._connection.json("POST", f"/{kind}", **request))
             except KeyboardInterrupt:

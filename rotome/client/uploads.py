@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from rotome.errors import InputError
+from rotome.fields import FILE_FIELDS
 
-_FILE_FIELDS = ("proteins", "targets", "pairs", "pssms", "expression", "labels", "annotation")
 _PAIR_KEYS = ("a", "b", "label", "split")
 _SEQUENCE = re.compile(r"[A-Z]{10,}\*?")
 
@@ -68,11 +68,11 @@ def _value(name: str, given: Any, fields: Mapping[str, Any], files: ExitStack) -
         return [_value("recipe", recipe, fields, files) for recipe in _listed(given)]
     if name in ("proteins", "targets") and (proteins := _proteins(name, given)) is not None:
         return proteins
-    if _is_file(given) and (name in _FILE_FIELDS or not isinstance(given, str)):
+    if _is_file(given) and (name in FILE_FIELDS or not isinstance(given, str)):
         return _file(name, given, files)
     if name == "samples" and not _is_frame(given):
         return list(given)
-    if name not in (*_FILE_FIELDS, "samples"):
+    if name not in (*FILE_FIELDS, "samples"):
         return given
     if name == "samples":
         raise InputError('Give a data frame as "expression", not as "samples".', field=name)

@@ -89,16 +89,17 @@ class Table:
 
     def columns(self, columns: Sequence[int]) -> list[pl.Series]:
         """Whole columns, with an empty text where a row ends early."""
-        if list(columns) == [0]:  # The rest of a matrix's row need not be looked at.
-            ends = self.lines.str.find(self.separator, literal=True).fill_null(MAX_LINE_BYTES)
-            starts = self.lines.str.head(ends)  # too long in a Polars whose `find` counts bytes
-            return [self._tidy(starts.str.splitn(self.separator, 2).struct[0])]
-        parts = [[pl.Series(dtype=pl.String)] for _ in columns]
-        for rows in self.blocks():
-            cells = self.lines[rows].str.split(self.separator).list
-            for part, column in zip(parts, columns, strict=True):
-                part.append(self._tidy(cells.get(column, null_on_oob=True).fill_null("")))
-        return [pl.concat(part) for part in parts]
+
+        def cut(rows: slice) -> list[pl.Series]:
+            lines = self.lines[rows].str
+            if list(columns) == [0]:  # The rest of a matrix's row need not be looked at.
+                ends = lines.find(self.separator, literal=True).fill_null(MAX_LINE_BYTES)
+                return [self._tidy(lines.head(ends))]
+            cells = lines.split(self.separator).list
+            return [self._tidy(cells.get(at, null_on_oob=True).fill_null("")) for at in columns]
+
+        blocks = in_parallel(cut, self.blocks() or [slice(0)])
+        return [pl.concat(parts) for parts in zip(*blocks, strict=True)]
 
     def joined(self, rows: slice, margin: int) -> bytes:
         """These rows as UTF-8, each ended by a line feed, and then `margin` more line feeds."""

@@ -12,7 +12,7 @@ from app.jobs import downloads, views
 from app.predict.schemas import PredictRequest
 from app.screen.schemas import ScreenRequest
 from app.studies.schemas import EvaluateRequest, TrainRequest
-from rotome.client import job, results, uploads
+from rotome.client import job, results
 from rotome.fields import FIELDS
 
 SCHEMAS = {
@@ -48,8 +48,7 @@ def test_every_field_is_an_option_of_the_same_name(kind):
     assert options == fields | {"--output", "--format", "--url"}
 
 
-def test_the_client_knows_the_servers_file_fields_and_formats():
-    assert uploads._FILE_FIELDS == bodies.FILE_FIELDS
+def test_the_client_knows_the_servers_formats():
     assert job.REPORT_KINDS == views.REPORT_KINDS
     formats = {*results.ROW_FORMATS.values(), *results.REPORT_FORMATS.values()}
     assert formats - {"json", "text"} == set(get_args(downloads.Format))

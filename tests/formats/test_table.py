@@ -111,3 +111,8 @@ def test_too_many_lines_or_cells_are_refused(monkeypatch):
     monkeypatch.setattr(table_module, "MAX_LINES", 5)
     with pytest.raises(TooLargeError, match="over 5 lines"):
         rows("a,b\n" * 6)
+
+
+def test_the_first_column_is_cut_at_its_separator_whatever_its_letters():
+    table = read_table(Upload("t.csv", "id,x\nÅÄÖåäöéü,1\né,2345678\n".encode()))
+    assert table.columns([0])[0].to_list() == ["id", "ÅÄÖåäöéü", "é"]
