@@ -3,6 +3,7 @@
 `python -m benchmarks.interfaces [tiny] [usual] [large]`. Each time runs from input files to an
 output file. Cold means that no protein has been encoded yet; programs are loaded in both cases.
 A command's start-up is the time that it takes on the tiny input, in the same state.
+Cold and large jobs run once, and the others give the median of five.
 """
 
 import json
@@ -189,6 +190,17 @@ def in_library(site: Site, case: Case, warm_up: Case) -> float:
     return float(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def turn(server: Site, local: Site, case: Case, warm_up: Case) -> tuple[float, ...]:
+    """Five times and three peaks of memory, in the table's order."""
+    me, serving = psutil.Process(), psutil.Process(server.server.process.pid)
+    _, library_mb, own = measured(partial(in_library, local, case, warm_up), me)
+    http, http_mb, download = measured(partial(over_http, server, case), serving)
+    starting = measured(partial(as_command, local, warm_up), me)[0]
+    command, command_mb, _ = measured(partial(as_command, local, case), me)
+    command = max(command - starting, 0)
+    return own, http, download, starting, command, library_mb, http_mb, command_mb
+
+
 def start_up(site: Site) -> str:
     imports = partial(subprocess.run, [sys.executable, "-c", f"import {DEPENDENCIES}"], check=True)
 
@@ -221,7 +233,6 @@ def main(sizes: list[str]) -> None:
         "| Job | Input | Library, s | HTTP, s | Download, s | Command, s | Peak MB of the three |"
     )
     print("|---|---|---|---|---|---|---|")
-    me = psutil.Process()
     with tempfile.TemporaryDirectory() as root, ExitStack() as stack:
         folders = (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
         server, local = (Site(f, weights_dir=ESM2_8M.fetch().parent) for f in folders)
@@ -231,21 +242,18 @@ def main(sizes: list[str]) -> None:
             over_http(server, case)
         for case in warm_ups:
             as_command(local, case)
-        serving = psutil.Process(server.server.process.pid)
         for size in sizes:
             small = cases(Path(root), "tiny", "warm-up")
             for warm_up, case in zip(small, cases(Path(root), size, size), strict=True):
                 for state in (", cold", ", warm") if "proteins" in case.files else ("",):
-                    _, library_mb, own = measured(partial(in_library, local, case, warm_up), me)
-                    http, http_mb, download = measured(partial(over_http, server, case), serving)
-                    starting = measured(partial(as_command, local, warm_up), me)[0]
-                    command, command_mb, _ = measured(partial(as_command, local, case), me)
-                    command = max(command - starting, 0)
+                    turns = 1 if state == ", cold" or size == "large" else 5
+                    found = [turn(server, local, case, warm_up) for _ in range(turns)]
+                    own, http, download, starting, command, *megabytes = np.median(found, axis=0)
                     print(
                         f"| {case.kind} | {case.title}{state} | {own:.3f}"
                         f" | {http:.3f} ({http / own:.1f}x) | {download:.3f}"
                         f" | {starting:.1f} + {command:.2f} ({command / own:.1f}x)"
-                        f" | {library_mb:.0f}, {http_mb:.0f}, {command_mb:.0f} |",
+                        f" | {', '.join(f'{peak:.0f}' for peak in megabytes)} |",
                         flush=True,
                     )
         print(f"\n{start_up(server)}\n{help_time()}")
