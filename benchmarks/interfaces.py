@@ -3,7 +3,7 @@
 `python -m benchmarks.interfaces [tiny] [usual] [large]`. Each time runs from input files to an
 output file. Cold means that no protein has been encoded yet; programs are loaded in both cases.
 A command's start-up is the time that it takes on the tiny input, in the same state.
-Cold and large jobs run once, and the others give the median of five.
+A cold job runs once. The others give the median of five turns, or of three if they are large.
 """
 
 import json
@@ -246,7 +246,7 @@ def main(sizes: list[str]) -> None:
             small = cases(Path(root), "tiny", "warm-up")
             for warm_up, case in zip(small, cases(Path(root), size, size), strict=True):
                 for state in (", cold", ", warm") if "proteins" in case.files else ("",):
-                    turns = 1 if state == ", cold" or size == "large" else 5
+                    turns = 1 if state == ", cold" else 3 if size == "large" else 5
                     found = [turn(server, local, case, warm_up) for _ in range(turns)]
                     own, http, download, starting, command, *megabytes = np.median(found, axis=0)
                     print(

@@ -68,6 +68,8 @@ class Database:
     def _configure(self, connection: Any, _: Any) -> None:
         if self.is_sqlite:
             connection.execute("PRAGMA foreign_keys = ON")
+            # Some builds zero every freed page, which takes seconds when a large job ends.
+            connection.execute("PRAGMA secure_delete = FAST")
             connection.execute("PRAGMA journal_size_limit = 67108864")
         else:
             # A paused process must not hold row locks for longer than it holds its lease.
