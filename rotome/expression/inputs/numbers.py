@@ -115,10 +115,13 @@ def _refuse_thousands_points(table: Table) -> None:
 
     decimal = r"[0-9]{4}[0-9.]*|0?\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})"
     sample = table.lines[table.spread()]
-    if rows_with(decimal, sample).any() or not rows_with("[1-9][0-9]{2}", sample).any():
+    if rows_with(decimal, sample).any() or not rows_with("[0-9]+", sample).any():
         return
     grouped = rows_with(r"[1-9][0-9]{0,2}\.[0-9]{3}")
-    if grouped.sum() >= _CONVINCING_ROWS and not rows_with(decimal).any():
+    if grouped.sum() < _CONVINCING_ROWS or rows_with(decimal).any():
+        return
+    # Smaller whole numbers may be ages or classes, beside values with three decimals.
+    if rows_with("[1-9][0-9]{2}").any():
         row = grouped.arg_true()[0]
         cell = next(c for c in table.row(row)[1:] if re.fullmatch(r"-?[0-9]+\.[0-9]{3}", c))
         raise InputError(

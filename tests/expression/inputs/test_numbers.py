@@ -61,6 +61,13 @@ def test_points_that_may_separate_thousands_are_refused():
     assert parse(counts + "d;0.5;3\n").values[0, 1] == np.float32(1.418)
 
 
+def test_thousands_points_are_noticed_among_mostly_low_counts():
+    rows = ["0,3"] * 1000
+    rows[5:9] = "1.418,0", "2.030,7", "12.500,1", "873,0"
+    with pytest.raises(InputError, match="may separate thousands"):
+        parse("\n".join(f"g{at},{row}" for at, row in enumerate(rows)))
+
+
 def test_ids_keep_their_spelling_beside_decimal_commas():
     found = parse('007;1,5\nA.1;2,5\n"x;y";3,5\n')
     assert found.texts[0].to_list() == ["007", "A.1", "x;y"]
