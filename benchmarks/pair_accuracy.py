@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import typer
 
-from models.build import FOLDER, fitted, pairs, raw_scores
+from models.across_splits import fitted, raw_scores
+from models.build import FOLDER, pairs
 from rotome.evaluation.library import evaluate
 from rotome.evaluation.metrics import areas
 from rotome.evaluation.options import EvaluateOptions

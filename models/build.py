@@ -14,20 +14,16 @@ import polars as pl
 import typer
 from pydantic import BaseModel, ConfigDict
 
-from rotome.arrays import FloatArray
-from rotome.calibration import PairCalibration
-from rotome.evaluation.labelled import labelled_pairs
-from rotome.evaluation.library import carry_out, evaluate, summarise
+from models.across_splits import recalibrate
+from rotome.evaluation.library import carry_out, evaluate
 from rotome.evaluation.options import TrainOptions
 from rotome.evaluation.plan import Plan
 from rotome.expression.inputs import read_annotation, read_labelled
 from rotome.expression.samples import Samples
 from rotome.formats.upload import Upload
-from rotome.model_file import ModelFile, nested
+from rotome.model_file import ModelFile
 from rotome.proteins.inputs import read_pairs
-from rotome.proteins.model import PairModel
 from rotome.proteins.pairs import Pairs, Proteins
-from rotome.proteins.recipe import PairRecipe
 
 FOLDER = Path(__file__).parent
 
@@ -102,52 +98,6 @@ def pairs(names: list[str], splits: list[str] | None = None) -> Pairs:
     return Pairs(Proteins(known, sequences), pl.concat(tables))
 
 
-def raw_scores(model: PairModel, data: Pairs, threads: int = 1) -> FloatArray:
-    vectors = model.project(summarise(model.recipe, data.proteins.sequences, threads))
-    return model.raw_scores(vectors, *data.table.select("first", "second").to_numpy().T, threads)
-
-
-def fitted(recipe: PairRecipe, data: Pairs, threads: int = 1) -> PairModel:
-    """With no folds, and so no calibration."""
-    rows = labelled_pairs(data, TrainOptions())
-    summaries = summarise(recipe, data.proteins.sequences, threads)
-    return PairModel.fit(recipe, summaries, rows.ends[:, 0], rows.ends[:, 1], rows.labels, threads)
-
-
-def recalibrate(file: ModelFile, specification: Specification, threads: int) -> None:
-    """By each of the two splits, as scored by a fit on the other.
-
-    The splits hold different protein families, as a user's list may, and a fit overrates pairs
-    from a family that it hardly knows. Folds of randomly chosen proteins do not show that.
-    """
-    model = PairModel.from_file(file)
-    sides = {name: pairs(specification.names, [name]) for name in specification.splits or ()}
-    scored = [
-        (raw_scores(fitted(model.recipe, other, threads), own), own.table["label"].to_numpy())
-        for own, other in zip(sides.values(), reversed(sides.values()), strict=True)
-    ]
-    # The fit on the first split is nearest the shipped one in skill, so it gives the probabilities.
-    line, pooled = PairCalibration.fit(*scored[1]), PairCalibration.fit(*np.hstack(scored))
-    calibration = replace(pooled, slope=line.slope, intercept=line.intercept)
-    file.arrays |= nested("calibration", calibration.to_arrays())
-
-    tests = dict(zip(sides, (PairCalibration.fit(*side) for side in scored), strict=True))
-    tests["random folds"] = model.required_calibration()
-    negatives = np.concatenate([scores[labels == 0] for scores, labels in scored])
-    rates = [
-        {"stated": stated}
-        | {
-            name: float(test.false_positive_rate(np.quantile(negatives, [1 - stated]))[0])
-            for name, test in tests.items()
-        }
-        for stated in (0.01, 0.05)
-    ]
-    method = "Each split, as scored by a fit on the other."
-    file.card["calibration"] = {"method": method, "false_positive_rates": rates}
-    for entry in file.card["held_out"]:
-        del entry["calls"]  # They were made by a calibration that is not shipped.
-
-
 def build(specification: Specification, threads: int = 1) -> ModelFile:
     def fit(rows: Rows) -> ModelFile:
         data = rows.read()
@@ -171,7 +121,8 @@ def build(specification: Specification, threads: int = 1) -> ModelFile:
         }
         file.card.setdefault("held_out", []).append(entry)
     if specification.calibrate_across_splits:
-        recalibrate(file, specification, threads)
+        splits = specification.splits or ()
+        recalibrate(file, {name: pairs(specification.names, [name]) for name in splits}, threads)
     for key, value in specification.card.items():
         file.card[key] = file.card.get(key, {}) | value if isinstance(value, dict) else value
     return file

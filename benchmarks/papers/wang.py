@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.papers.notebook import Notebook, compared, percent, table
-from models.build import fitted, pairs
+from models.across_splits import fitted
+from models.build import pairs
 from rotome.evaluation.baselines import label_counts
 from rotome.evaluation.labelled import labelled_pairs
 from rotome.evaluation.library import summarise

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from rotome.arrays import FloatArray
-from rotome.evaluation.metrics import Scored
+from rotome.arrays import FloatArray, IntArray
 
 _EDGES = np.linspace(0, 1, 51)
 
 
-def score_distribution(pairs: Scored) -> dict[str, FloatArray]:
+def score_distribution(probabilities: FloatArray, labels: IntArray) -> dict[str, FloatArray]:
     """For each label, how many pairs have a probability between one edge and the next."""
     others, interacting = (
-        np.histogram(pairs.probabilities[pairs.labels == label, 1], _EDGES)[0] for label in (0, 1)
+        np.histogram(probabilities[labels == label], _EDGES)[0] for label in (0, 1)
     )
     return {"edges": _EDGES, "interacting": interacting, "non_interacting": others}

@@ -71,7 +71,8 @@ def write_report(
         "notes": [*rows.notes, *notes],
     }
     if rows.kind == "pairs":
-        report["score_distribution"] = score_distribution(Scored.pooled(ours.folds))
+        pairs = Scored.pooled(ours.folds)
+        report["score_distribution"] = score_distribution(pairs.probabilities[:, 1], pairs.labels)
     if len(trials) > 1:
         report["comparison"] = _comparison(protocol, trials, metrics)
     report = plain(report)

@@ -1,13 +1,11 @@
 import numpy as np
 
 from rotome.evaluation.distribution import score_distribution
-from rotome.evaluation.metrics import Scored
 
 
 def test_each_pair_is_counted_under_its_label_and_probability():
     chances = np.array([0.0, 0.31, 0.315, 0.31, 0.71, 1.0])
-    both = np.column_stack([1 - chances, chances])
-    found = score_distribution(Scored(np.arange(6), np.array([0, 0, 0, 1, 1, 1]), both, both))
+    found = score_distribution(chances, np.array([0, 0, 0, 1, 1, 1]))
 
     def filled(name):
         return {round(found["edges"][at], 2): n for at, n in enumerate(found[name]) if n}
