@@ -83,6 +83,13 @@ def cases(folder: Path, size: str, model: str) -> Iterator[Case]:
     yield Case("screen", f"{n * (n - 1) // 2:,} pairs of short proteins", proteins(n, 50)[1])
     n = pick(1, 50, 500)
     yield Case("features", f"{n:,} proteins", proteins(n)[1])
+    n, n_pairs = pick((40, 150), (200, 2000), (2000, 20_000))
+    names, files = proteins(n, 50)
+    listed = {tuple(sorted(pair.values())) for pair in made_up.pairs(names, n_pairs)}
+    lines = (f"{a}\t{b}\t{at % 2}\n" for at, (a, b) in enumerate(sorted(listed)))
+    files["pairs"] = _written(folder, "".join(lines))
+    fields = {"name": f"{model}-pairs", "overwrite": True, "repeats": 1}
+    yield Case("train", f"{len(listed):,} pairs of {n:,} short proteins", files, fields)
     shape = pick((12, 200), (100, 25_000), (1000, 60_000))
     title, files = "{:,} samples x {:,} genes".format(*shape), _matrix(folder, *shape)
     yield Case("train", title, files, {"name": model, "overwrite": True, "repeats": 1})
@@ -108,8 +115,12 @@ def library(case: Case, folder: Path) -> float:
     began = time.perf_counter()
     files = {name: Upload.of(path) for name, path in case.files.items()}
     if case.format == "json":
-        samples = read_labelled(files.pop("expression"), files.pop("labels"))
-        outcome = getattr(studies, case.kind)(samples, threads=THREADS, repeats=1)
+        data = (
+            inputs.read_pairs(files["pairs"], files["proteins"], labelled=True)
+            if "pairs" in files
+            else read_labelled(files.pop("expression"), files.pop("labels"))
+        )
+        outcome = getattr(studies, case.kind)(data, threads=THREADS, repeats=1)
         if outcome.model:
             (folder / f"{case.fields['name']}.safetensors").write_bytes(outcome.model.to_bytes())
         (folder / "output").write_text(json.dumps(outcome.report))
