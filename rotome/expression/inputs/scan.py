@@ -121,7 +121,8 @@ def scan(
     Only plain numbers, empty cells, NA and plain words are told here. Returns the other cells,
     which are UNREAD, a line each, and the first row that has too few cells or too many, or -1.
     """
-    ends = np.flatnonzero((text == separator) | (text == _NEWLINE))
+    lines = text[:-MARGIN]
+    ends = np.flatnonzero((lines == separator) | (lines == _NEWLINE))
     unread = np.empty_like(text)
     size, ragged = _scan(
         text, ends, _short_numbers(text, ends, point), point, values, kinds, unread
