@@ -27,13 +27,12 @@ def test_a_long_job_shows_progress_and_can_be_cancelled(site):
     assert site.job(job_id)["status"] == "running", "a one-pair job passes a long one"
 
     assert site.client.post(f"/jobs/{job_id}/cancel").json()["status"] == "cancelled"
-    eventually(lambda: f'"job": "{job_id}"' in line_with(site.logs(), "interrupted"))
+    # Long jobs take turns, so only the parts that the two workers held may end during another.
+    logged = site.logs().count(job_id)
+    site.succeeded("/predict", json=made_up.long_job(seed=1010, count=120))
+    assert site.logs().count(job_id) <= logged + 2
     assert site.job(job_id)["status"] == "cancelled"
     assert "cancelled" in site.client.get(f"/jobs/{job_id}/result").json()["detail"]
-
-
-def line_with(text, word):
-    return "".join(line for line in text.splitlines() if word in line)
 
 
 def test_a_finished_job_cannot_be_cancelled_but_can_be_deleted(site):
