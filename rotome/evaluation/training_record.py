@@ -29,7 +29,7 @@ def with_record(
         description = f"Trained on {len(train):,} pairs of {len(used):,} proteins."
         # In the order of the model's own `seen`.
         used = used[np.argsort(text_digests(data.proteins.sequences[i] for i in used))]
-        file.arrays["training.label_counts"] = label_counts(rows, train)[used].astype(np.int32)
+        file.arrays["training.seen_counts"] = label_counts(rows, train)[used].astype(np.int32)
     else:
         size = {"name": data.source, "samples": len(train), "genes": len(data.genes)}
         description = f"Trained on {len(train):,} samples of {len(data.genes):,} genes."
@@ -56,10 +56,10 @@ def seen_samples(file: ModelFile, samples: Samples) -> BoolArray | None:
 
 def training_counts(file: ModelFile, sequences: list[str]) -> IntArray | None:
     """`label_counts` in training of these proteins, then of all others; None if not recorded."""
-    if "training.label_counts" not in file.arrays:
+    if "training.seen_counts" not in file.arrays:
         return None
     digests = checked(file.arrays, "seen", np.uint64, None)
-    counts = checked(file.arrays, "training.label_counts", np.int32, len(digests), 2, 2)
+    counts = checked(file.arrays, "training.seen_counts", np.int32, len(digests), 2, 2)
     if (counts < 0).any():
         raise InputError("The model file is damaged: it counts fewer than no training pairs.")
     place = {digest: row for row, digest in enumerate(digests.tolist())}
