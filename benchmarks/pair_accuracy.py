@@ -12,13 +12,13 @@ import numpy as np
 import typer
 
 from models.across_splits import fitted, raw_scores
-from models.build import FOLDER, pairs
+from models.build import pairs
+from rotome import load_model
 from rotome.evaluation.library import evaluate
 from rotome.evaluation.metrics import areas
 from rotome.evaluation.options import EvaluateOptions
 from rotome.evaluation.plan import Plan
 from rotome.evaluation.study import Study
-from rotome.model_file import ModelFile
 from rotome.proteins.cache import FolderCache, cached_encodings
 from rotome.proteins.language_model import LanguageModel
 from rotome.proteins.model import PairModel
@@ -42,10 +42,6 @@ ABLATIONS: list[dict[str, Any]] = [
 ]  # fmt: skip
 
 
-def shipped(name: str) -> ModelFile:
-    return ModelFile.from_bytes((FOLDER / f"{name}.safetensors").read_bytes())
-
-
 def table(*rows: tuple[object, ...]) -> None:
     for row in (rows[0], ("---",) * len(rows[0]), *rows[1:]):
         print("|", " | ".join(f"{x:.3f}" if isinstance(x, float) else str(x) for x in row), "|")
@@ -56,7 +52,7 @@ def cards() -> None:
     """`python -m models.build NAME` measures these figures again."""
     rows, rates = [], []
     for name in ("human", "human-large", "cross-species", "cross-species-large"):
-        card = shipped(name).card
+        card = load_model(name).card
         for rate in card.get("calibration", {}).get("false_positive_rates", []):
             rates.append((name, *rate.values()))
         tests = [("Both proteins unseen, in its own data", card["evaluation"])]
@@ -112,7 +108,7 @@ def species(leave_out: bool = False, threads: int = 1) -> None:
     """On yeast; with --leave-out, also on each training species by a fit on the other three."""
     yeast = pairs(["ppi/dscript-yeast"])
     trials = [
-        (f"`{name}`", PairModel.from_file(shipped(name)), yeast)
+        (f"`{name}`", load_model(name), yeast)
         for name in ("cross-species-large", "cross-species", "human")
     ]
     for preset in ("large", "default"):

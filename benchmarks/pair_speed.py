@@ -17,15 +17,14 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.interfaces import measured
-from models.build import FOLDER, pairs
+from models.build import pairs
+from rotome import load_model
 from rotome.arrays import FloatArray, IntArray
 from rotome.evaluation.library import summarise
 from rotome.formats.upload import Upload
-from rotome.model_file import ModelFile
 from rotome.proteins.inputs import read_proteins
 from rotome.proteins.joining import Join
 from rotome.proteins.language_model import LanguageModel, windows
-from rotome.proteins.model import PairModel
 from rotome.proteins.screen import Grid, Keep, Screen
 from rotome.proteins.weights import ESM2_8M, ESM2_35M
 from tests.app import made_up
@@ -93,7 +92,7 @@ def screen(name: str = "human", proteins: int = 1000) -> None:
     """Pairs a second on one core, with the proteins already encoded."""
     import lightgbm
 
-    model = PairModel.from_file(ModelFile.from_bytes((FOLDER / f"{name}.safetensors").read_bytes()))
+    model = load_model(name)
     vectors = model.project(summarise(model.recipe, human_proteins(proteins)))
     join, ensemble = model.features.join, model.ensemble
     grid = Grid(proteins, proteins, 0)

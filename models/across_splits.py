@@ -40,14 +40,15 @@ def recalibrate(file: ModelFile, sides: dict[str, Pairs], threads: int) -> None:
         for own, other in zip(sides.values(), reversed(sides.values()), strict=True)
     ]
     scores, labels = np.hstack(scored)
+    each = [PairCalibration.fit(*side) for side in scored]
     # The fit on the first split is nearest the shipped one in skill, so it gives the probabilities.
-    line, pooled = PairCalibration.fit(*scored[1]), PairCalibration.fit(scores, labels)
+    line, pooled = each[1], PairCalibration.fit(scores, labels)
     calibration = replace(pooled, slope=line.slope, intercept=line.intercept)
     file.arrays |= nested("calibration", calibration.to_arrays())
     histogram = score_distribution(calibration.probability(scores), labels)
     file.card["evaluation"]["score_distribution"] = {k: v.tolist() for k, v in histogram.items()}
 
-    tests = dict(zip(sides, (PairCalibration.fit(*side) for side in scored), strict=True))
+    tests = dict(zip(sides, each, strict=True))
     tests["random folds"] = model.required_calibration()
     negatives = scores[labels == 0]
     rates = [

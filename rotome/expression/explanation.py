@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rotome.arrays import FloatArray, IntArray
-from rotome.expression.features import blocks
+from rotome.arrays import FloatArray, IntArray, blocks
 from rotome.expression.samples import Admitted
 from rotome.trees.ensemble import Ensemble
 

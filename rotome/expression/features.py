@@ -6,7 +6,7 @@ from typing import Self, get_args
 
 import numpy as np
 
-from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray
+from rotome.arrays import Arrays, BoolArray, FloatArray, IntArray, blocks
 from rotome.errors import InputError
 from rotome.expression.normalisation import LEAST_RANKED_GENES, Normaliser, automatic
 from rotome.expression.ordering import sorted_keys
@@ -21,7 +21,6 @@ from rotome.progress import Progress, silent
 from rotome.trees.compiled import kernel
 
 _METHODS: tuple[Normalisation, ...] = get_args(Normalisation)
-_BLOCK_CELLS = 1 << 21
 _LEAST_COMPANIONS = 100
 _KEPT_SEPARATION = 0.7
 """Normalising over fewer genes than all must keep this much of the selected genes' signal."""
@@ -154,12 +153,6 @@ def gene_means(values: FloatArray) -> tuple[FloatArray, BoolArray]:
     for gene in range(n_genes):
         means[gene], varies[gene] = sums[gene] / max(1, known[gene]), low[gene] < high[gene]
     return means, varies
-
-
-def blocks(count: int, width: int) -> list[slice]:
-    """Runs of `count` lines of this width, small enough that copies of one cost little."""
-    step = _BLOCK_CELLS // width + 1
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def _normalised(

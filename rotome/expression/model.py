@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from rotome.arrays import FloatArray, IntArray
+from rotome.arrays import FloatArray, IntArray, blocks
 from rotome.calibration import ClassCalibration
 from rotome.errors import InputError
 from rotome.expression.admission import Admission
 from rotome.expression.explanation import by_class, driving_genes
-from rotome.expression.features import GeneFeatures, blocks, gene_means
+from rotome.expression.features import GeneFeatures, gene_means
 from rotome.expression.recipe import ExpressionRecipe
 from rotome.expression.samples import Admitted, Samples
 from rotome.model_file import ModelFile, checked, nested, section

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rotome.arrays import FloatArray, IntArray
+from rotome.arrays import FloatArray, IntArray, blocks
 from rotome.expression.ordering import MISSING, sorted_keys, tag_part, value_part
 from rotome.expression.recipe import Normalisation
 from rotome.trees.compiled import kernel
@@ -79,10 +79,9 @@ def rank_scores(values: FloatArray, typical: FloatArray, scores: FloatArray) -> 
     out = np.full(values.shape, np.nan, np.float32)
     genes = np.arange(len(typical))
     usual = sorted_keys(typical[None], genes)[0].astype(np.uint32)
-    step = (1 << 17) // len(genes) + 1
-    for start in range(0, len(values), step):
-        block = np.ascontiguousarray(values[start : start + step], np.float32)
-        _spread(block, sorted_keys(block, genes), usual, scores, out[start : start + step])
+    for rows in blocks(len(values), len(genes), 1 << 17):
+        block = np.ascontiguousarray(values[rows], np.float32)
+        _spread(block, sorted_keys(block, genes), usual, scores, out[rows])
     return out
 
 
